@@ -31,6 +31,7 @@ class SlurmNode:
     hardware: Hardware
     gres: str
     gres_conf: str
+    state: str = "IDLE"  # Once it has registered.
 
 
 def configure(controller, hosts, nodes):

@@ -1,0 +1,3 @@
+---
+scenario:
+  name: node_taints

@@ -1,0 +1,3 @@
+---
+- name: Audit, fix, verify and report
+  ansible.builtin.import_playbook: playbooks/remediate.yml

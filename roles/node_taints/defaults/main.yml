@@ -1,0 +1,6 @@
+---
+node_taints_kubeconfig: "{{ gpuops_kubeconfig | default('') }}"
+node_taints_context: "{{ gpuops_context | default('') }}"
+node_taints_taints: "{{ gpuops_taints | default({}, true) }}"
+node_taints_accept: "{{ gpuops_accept | default([], true) }}"
+node_taints_verify_timeout: "{{ gpuops_verify_timeout | default(300, true) }}"

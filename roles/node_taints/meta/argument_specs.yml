@@ -1,0 +1,25 @@
+---
+argument_specs:
+  main:
+    short_description: Let device plugins back onto tainted Kubernetes nodes
+    description:
+      - Removes the named taints from the nodes where they keep a device plugin out, by a guarded patch.
+      - Succeeds only when the missing resource is allocatable again. It runs on the control node, with no SSH.
+    options:
+      node_taints_kubeconfig:
+        description: The path of a kubeconfig. By default gpuops_kubeconfig, else the environment decides.
+        type: str
+      node_taints_context:
+        description: A context of the kubeconfig. By default gpuops_context.
+        type: str
+      node_taints_taints:
+        description: Each taint key with its action. Unnamed taints are kept. By default gpuops_taints.
+        type: dict
+      node_taints_accept:
+        description: Risks to take. By default gpuops_accept.
+        type: list
+        elements: str
+        choices: [nic_driver_reload]
+      node_taints_verify_timeout:
+        description: Seconds that a resource may take to come back. By default gpuops_verify_timeout, else 300.
+        type: int

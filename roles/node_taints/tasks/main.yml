@@ -1,0 +1,19 @@
+---
+- name: Let the device plugins in
+  vars:
+    ansible_connection: local
+    ansible_python_interpreter: "{{ ansible_playbook_python }}"
+    ansible_become: false
+  block:
+    - name: Remove the named taints, and wait for the resources
+      gpuops.fleet.node_taint_fix:
+        kubeconfig: "{{ node_taints_kubeconfig or omit }}"
+        context: "{{ node_taints_context or omit }}"
+        taints: "{{ node_taints_taints }}"
+        accept: "{{ node_taints_accept }}"
+        timeout: "{{ node_taints_verify_timeout }}"
+      register: node_taints_result
+  always:
+    - name: Note what was done
+      ansible.builtin.set_fact:
+        node_taints_actions: "{{ node_taints_result.actions | default([]) }}"

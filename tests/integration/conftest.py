@@ -1,0 +1,23 @@
+import pytest
+
+from lab.fleet import Lab
+
+
+@pytest.fixture
+def lab():
+    with Lab() as lab:
+        yield lab
+
+
+@pytest.fixture(scope="session")
+def control_plane():
+    with Lab() as lab:
+        yield lab.start_kube()
+
+
+@pytest.fixture
+def kube(lab, control_plane):
+    """An empty cluster, which is in the inventory of `lab`."""
+    control_plane.clear()
+    yield lab.use_kube(control_plane)
+    control_plane.clear()

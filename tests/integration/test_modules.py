@@ -1,0 +1,43 @@
+"""The public modules, called on their own."""
+
+from dataclasses import replace
+
+import pytest
+
+from lab.incidents import BOOTS, WRONG_GPU
+from support.sites import Site, cards_of
+
+
+@pytest.mark.parametrize("reader", ["nvml", "nvidia-smi"])
+def test_gpu_facts_never_takes_the_index_for_the_minor(lab, reader):
+    host = lab.add_host("node", replace(BOOTS[0], uuids_in_procfs=False))
+    if reader == "nvidia-smi":
+        host.path("/usr/lib/python3/dist-packages/pynvml.py").unlink()
+    lab.power_on(host)
+    facts = lab.module("node", "gpu_facts")["ansible_facts"]["gpuops_gpu"]
+    assert (facts["reader"], facts["verdict"]) == (reader, "healthy")
+    identities = [(gpu["pci_address"], gpu["model"], gpu["minor"], gpu["uuid"]) for gpu in facts["gpus"]]
+    assert identities == cards_of(BOOTS[0])
+
+    host.change_hardware(replace(BOOTS[0], hung=True))
+    hung = lab.module("node", "gpu_facts", timeout=1)["ansible_facts"]["gpuops_gpu"]
+    assert (hung["verdict"], len(hung["gpus"])) == ("unknown", 5)
+
+
+def test_gres_reconcile_repairs_files_away_from_their_node(lab, tmp_path):
+    site = Site(tmp_path, WRONG_GPU.gres, WRONG_GPU.gres_conf)
+    (tmp_path / "gres.conf").rename(tmp_path / "real.conf")
+    (tmp_path / "gres.conf").symlink_to("real.conf")
+    gpus = [card._asdict() for card in cards_of(BOOTS[0])]
+    options = {"slurm_conf": str(tmp_path / "slurm.conf"), "node": "n1", "gpus": gpus, "slurm_version": "25.11"}
+    assert lab.module("localhost", "gres_reconcile", check=True, **options)["changed"]
+    result = lab.module("localhost", "gres_reconcile", **options)
+    assert result["devices"][0] == {"name": "gpu", "type": "rtx3080", "file": "/dev/nvidia1"}
+    assert (site.codes(BOOTS[1]), (tmp_path / "gres.conf").is_symlink()) == ([], True)
+    assert not lab.module("localhost", "gres_reconcile", **options)["changed"]
+
+
+def test_gres_reconcile_writes_no_link_that_is_not_there(lab):
+    lab.start_slurm({"node63": WRONG_GPU})
+    assert "gpuops.fleet.slurm_gres builds the links" in lab.module("node63", "gres_reconcile")["msg"]
+    assert lab.hosts["node63"].read("/etc/slurm/gres.conf") == WRONG_GPU.gres_conf

@@ -1,0 +1,76 @@
+"""Settings, the plan, the report and its table."""
+
+import pytest
+
+from ansible_collections.gpuops.fleet.plugins.module_utils._actions import Action
+from ansible_collections.gpuops.fleet.plugins.module_utils._errors import GpuopsError
+from ansible_collections.gpuops.fleet.plugins.module_utils._findings import finding
+from ansible_collections.gpuops.fleet.plugins.plugin_utils._inspections import Inspection
+from ansible_collections.gpuops.fleet.plugins.plugin_utils._plan import make_plan
+from ansible_collections.gpuops.fleet.plugins.plugin_utils._report import make_report
+from ansible_collections.gpuops.fleet.plugins.plugin_utils._settings import parse_settings
+from ansible_collections.gpuops.fleet.plugins.plugin_utils._table import render_table
+
+SETTINGS = parse_settings({}, {"slurm_controller": ["head", "backup"]})
+REPAIRED = {"done": "repaired", "fixed": ["gres.wrong_type card"]}
+
+
+def node(name, when="now", summary="wrong", **action):
+    findings = [finding("gres.wrong_type", name, "card", summary, "Fix it.")] if when != "never" else []
+    evidence = {"slurm": {"node": name, "cluster": "lab"}, "gres_repair": {"when": when}}
+    return Inspection(name, "node", findings, SETTINGS, evidence, [Action(name, "slurm_gres", **action)])
+
+
+@pytest.mark.parametrize(
+    ("variables", "message"),
+    [
+        ({"gpuops_taint": {}}, "did you mean gpuops_taints"),
+        ({"gpuops_taints": {"k": "delete"}}, "gpuops_taints: k: 'delete' is not one of"),
+        ({"gpuops_gpu_types": ["big"]}, "gpuops_gpu_types"),
+        ({"gpuops_accept": ["everything"]}, "gpuops_accept"),
+        ({"gpuops_verify_timeout": "soon"}, "gpuops_verify_timeout"),
+    ],
+)
+def test_a_bad_setting_is_named(variables, message):
+    with pytest.raises(GpuopsError, match=message):
+        parse_settings(variables, {})
+
+
+def test_the_plan_has_wrong_nodes_and_unfinished_ones():
+    plan = make_plan([node("wrong"), node("right", "never"), node("held", "never")], {"head": ["held"]})
+    assert plan.roles == {"wrong": ["slurm_gres"], "held": ["slurm_gres"]}
+
+
+def test_without_its_controller_a_node_is_only_reported():
+    plan = make_plan([node("wrong"), node("right", "never")], {"head": ConnectionError("no route")})
+    assert (plan.roles, list(plan.withheld)) == ({}, ["wrong"])
+    assert "no route" in plan.withheld["wrong"]
+
+
+@pytest.mark.parametrize(("check_mode", "verdict"), [(False, "healthy"), (True, "faulty")])
+def test_a_fixed_finding_stays_listed(check_mode, verdict):
+    entry = make_report([node("n1", **REPAIRED)], {}, check_mode=check_mode)["nodes"]["n1"]
+    assert (entry["verdict"], [found["fixed"] for found in entry["findings"]]) == (verdict, [not check_mode])
+
+
+def test_a_name_gets_its_cluster_only_where_two_share_it():
+    clusters = [Inspection(name, "cluster", [], SETTINGS, {"nodes": ["same", name]}) for name in "ab"]
+    assert sorted(make_report(clusters, {}, check_mode=False)["nodes"]) == ["a", "a/same", "b", "b/same"]
+
+
+def test_like_nodes_share_a_row_and_healthy_ones_are_counted():
+    nodes = [node(f"n{n}", **REPAIRED) for n in (10, 8, 9)] + [node("n1"), node("n2", "never")]
+    assert [
+        line for line in render_table(make_report(nodes, {}, check_mode=False), 120).splitlines() if "--" not in line
+    ] == [
+        "NODE     WRONG                   DONE      LEFT",
+        "n1       gres.wrong_type: wrong  nothing   Fix it.",
+        "n[8-10]  gres.wrong_type: wrong  repaired  nothing",
+        "Nodes: 4 healthy, 1 faulty, 0 unknown.",
+    ]
+
+
+def test_a_hosts_text_fits_the_width_and_cannot_steer_the_terminal():
+    table = render_table(make_report([node("n1", summary="\x1b[2J" + "x" * 500)], {}, check_mode=False), 80)
+    assert "\x1b" not in table
+    assert max(map(len, table.splitlines())) == 80
