@@ -9,6 +9,7 @@ from ansible.plugins.action import ActionBase
 
 from ..module_utils._errors import GpuopsError
 from ..module_utils._findings import finding
+from ..plugin_utils import _clusters
 from ..plugin_utils._settings import is_setting, parse_settings
 
 # The module for each kind of entry, and the setting behind each of its options.
@@ -17,7 +18,7 @@ MODULES = {
         "gpuops.fleet.node_evidence",
         {"node": "node_name", "slurm_conf": "slurm_conf", "gres_conf": "gres_conf", "gpu_types": "gpu_types"},
     ),
-    "cluster": ("gpuops.fleet.node_taint_check", {"kubeconfig": "kubeconfig", "context": "context"}),
+    "cluster": (_clusters.MODULE, _clusters.OPTIONS),
 }
 
 

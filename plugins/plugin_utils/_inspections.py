@@ -8,12 +8,13 @@ from typing import Any, Literal
 
 from ..module_utils._actions import Action
 from ..module_utils._findings import Finding
+from . import _clusters
 from ._settings import Settings
 
 Kind = Literal["node", "cluster"]
 
 _REGISTERS: dict[Kind, str] = {"node": "_gpuops_node", "cluster": "_gpuops_cluster"}
-_ROLE_RESULTS: dict[Kind, list[str]] = {"node": ["slurm_gres_actions"], "cluster": ["node_taints_actions"]}
+_ROLES: dict[Kind, list[str]] = {"node": ["slurm_gres"], "cluster": _clusters.ROLES}
 
 
 @dataclass
@@ -37,7 +38,7 @@ def gather(task_vars: Mapping[str, Any]) -> Iterator[Inspection]:
         for kind, register in _REGISTERS.items():
             if register in variables:
                 found = variables[register]
-                actions = [Action(**action) for name in _ROLE_RESULTS[kind] for action in variables.get(name, [])]
+                actions = [Action(**action) for role in _ROLES[kind] for action in variables.get(f"{role}_actions", [])]
                 if "_gpuops_failure" in variables and not any(action.failed for action in actions):
                     actions.append(Action(host, "playbook", failed=True, left=variables["_gpuops_failure"]))
                 yield Inspection(host, kind, list(found["findings"]), found["settings"], found["evidence"], actions)

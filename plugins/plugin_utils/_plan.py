@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
-from ..module_utils._kube.taint_policy import action_for, parse_taint_policy
+from . import _clusters
 from ._inspections import Inspection
 
 # The nodes that each Slurm controller holds, or why that could not be read.
@@ -23,8 +23,9 @@ def make_plan(inspections: Iterable[Inspection], controllers: Controllers) -> Pl
     for inspection in inspections:
         if inspection.evidence.get("gres_repair"):
             _plan_gres(plan, inspection, controllers)
-        if inspection.kind == "cluster" and _has_taints_to_fix(inspection):
-            plan.roles.setdefault(inspection.host, []).append("node_taints")
+        if inspection.kind == "cluster" and inspection.settings:
+            for role in _clusters.roles_needed(inspection.findings, inspection.settings):
+                plan.roles.setdefault(inspection.host, []).append(role)
     return plan
 
 
@@ -37,11 +38,3 @@ def _plan_gres(plan: Plan, inspection: Inspection, controllers: Controllers) -> 
             plan.withheld[inspection.host] = f"only reported, since the Slurm controller cannot be asked: {held}"
     elif needed or inspection.node_name in held:
         plan.roles.setdefault(inspection.host, []).append("slurm_gres")
-
-
-def _has_taints_to_fix(inspection: Inspection) -> bool:
-    policy = parse_taint_policy(inspection.settings.get("taints", {}))
-    return any(
-        found["code"] == "kube.blocked_by_taint" and action_for(policy, str(found["node"]), found["subject"]) != "keep"
-        for found in inspection.findings
-    )

@@ -9,9 +9,8 @@ from typing import Any
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 from ..module_utils._errors import GpuopsError
-from ..module_utils._kube.removal import ACCEPTABLE
-from ..module_utils._kube.taint_policy import parse_taint_policy
 from ..module_utils._slurm.gpu_types import parse_type_map
+from . import _clusters
 
 PREFIX = "gpuops_"
 SPEC: dict[str, dict[str, Any]] = {
@@ -25,16 +24,13 @@ SPEC: dict[str, dict[str, Any]] = {
     "gpuops_slurm_conf": {"type": "str"},
     "gpuops_gres_conf": {"type": "str"},
     "gpuops_gpu_types": {"type": "dict", "default": {}},
-    "gpuops_kubeconfig": {"type": "str"},
-    "gpuops_context": {"type": "str"},
-    "gpuops_taints": {"type": "dict", "default": {}},
-    "gpuops_accept": {"type": "list", "elements": "str", "choices": list(ACCEPTABLE), "default": []},
+    **_clusters.SPEC,
     "gpuops_verify_timeout": {"type": "int", "default": 300},
 }
 _FACTS = {"gpuops_gpu"}  # Ansible makes variables of them too.
 _PARSERS: dict[str, Callable[[object], object]] = {
     "gpuops_gpu_types": parse_type_map,
-    "gpuops_taints": parse_taint_policy,
+    **_clusters.PARSERS,
 }
 
 Settings = dict[str, Any]

@@ -3,7 +3,8 @@
 import socket
 
 from lab.hardware import Hardware
-from lab.incidents import RTX5090, STALE_KEY, WRONG_GPU, block_plugin, healthy_cluster
+from lab.incidents import RTX5090, WRONG_GPU
+from lab.kube_incidents import STALE_KEY, block_plugin, healthy_cluster
 
 
 def summaries(findings):

@@ -4,9 +4,9 @@ import threading
 
 import pytest
 
-from lab import incidents, operators
+from lab import kube_incidents, operators
 from lab.hardware import Hardware
-from lab.incidents import GPU, HOSTDEV, STALE_KEY, STALE_TAINT, block_plugin, healthy_cluster
+from lab.kube_incidents import GPU, HOSTDEV, STALE_KEY, STALE_TAINT, block_plugin, healthy_cluster
 from lab.kubelets import KubeNode
 from lab.machine import wait_until
 
@@ -84,8 +84,8 @@ def test_a_racing_writer_loses_nothing(lab, blocked):
 
 
 def test_unblocking_the_nic_driver_must_be_accepted(lab, kube):
-    healthy_cluster(kube, network={**incidents.NIC_POLICY, "ofedDriver": incidents.IMAGE})
-    kube.add_node("new", incidents.gpu_node(), STALE_TAINT)
+    healthy_cluster(kube, network={**kube_incidents.NIC_POLICY, "ofedDriver": kube_incidents.IMAGE})
+    kube.add_node("new", kube_incidents.gpu_node(), STALE_TAINT)
     kube.wait_for("new", GPU, 8)
     assert "nic_driver_reload" in lab.remediate(**REMOVE).left("new")
     assert kube.taints("new") == [STALE_KEY]
@@ -96,7 +96,7 @@ def test_unblocking_the_nic_driver_must_be_accepted(lab, kube):
 def test_the_module_finds_a_plugin_with_no_operator_by_a_token(lab, kube):
     operators.apply(kube, operators.daemonset("default", "fabric", {"app": "fabric"}, {"example.com/fabric": "nics"}))
     for name in ("a", "b"):
-        kube.add_node(name, incidents.gpu_node())
+        kube.add_node(name, kube_incidents.gpu_node())
         kube.wait_for(name, "example.com/fabric", 8)
     kube.taint("b", STALE_TAINT)
     kube.restart_pods("b", "app=fabric")

@@ -1,9 +1,6 @@
-"""Real incidents, restated from public reports, as states of the lab."""
-
-import json
+"""Real incidents on Slurm, restated from public reports, as states of the lab."""
 
 from lab.hardware import Hardware
-from lab.kubelets import KubeNode
 from lab.slurm import SlurmNode
 
 RTX5090, RTX3080, A100 = "NVIDIA GeForce RTX 5090", "NVIDIA GeForce RTX 3080", "NVIDIA A100 80GB PCIe"
@@ -23,30 +20,4 @@ Name=gpu Type=rtx3080 File=/dev/nvidia4
 """,
 )
 
-# blocked-plugin: a health system's taint outlived a reset, and the SR-IOV device plugin could not come back.
-STALE_KEY = "health.example.com/unhealthy"
-STALE_TAINT = f"{STALE_KEY}=true:NoSchedule"
-GPU, HOSTDEV = "nvidia.com/gpu", "nvidia.com/hostdev"
-IMAGE = {"repository": "registry.example.com/nvidia", "image": "operand", "version": "1"}
-SRIOV_CONFIG = {"resourceList": [{"resourcePrefix": "nvidia.com", "resourceName": "hostdev"}]}
-NIC_POLICY = {"sriovDevicePlugin": {**IMAGE, "config": json.dumps(SRIOV_CONFIG)}}
-GPU_POLICY = {"daemonsets": {"tolerations": [{"operator": "Exists"}]}}
-
-
-def gpu_node(**changes):
-    return KubeNode(Hardware.of(*[A100] * 8), nics=8, **changes)
-
-
-def healthy_cluster(kube, nodes=("gpu-1", "gpu-2", "gpu-3"), gpu=GPU_POLICY, network=NIC_POLICY):
-    kube.add_policies(gpu, network)
-    for name in nodes:
-        kube.add_node(name, gpu_node())
-    for name in nodes:
-        kube.wait_for(name, GPU, 8)
-        kube.wait_for(name, HOSTDEV, 8)
-
-
-def block_plugin(kube, node, *taints):
-    kube.taint(node, *(taints or [STALE_TAINT]))
-    kube.restart_pods(node, "app=sriovdp")
-    kube.wait_for(node, HOSTDEV, 0)
+FOR_ROLE = {"slurm_gres": WRONG_GPU}  # What each role's molecule scenario starts from.

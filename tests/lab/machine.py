@@ -33,6 +33,10 @@ def say(message):
     print(f"lab: {message}", file=sys.stderr, flush=True)
 
 
+def heading(text):
+    print(f"\n== {text}\n", flush=True)
+
+
 def run(*argv, check=True, **options):
     """Run a command to its end. A failure carries the command's output."""
     if "input" not in options:
