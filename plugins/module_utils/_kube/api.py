@@ -89,6 +89,14 @@ class Api:
             yield from page["items"]
             token = page["metadata"].get("continue", "")
 
+    def create(self, path: str, body: Json) -> Json:
+        """Add an object to the collection at `path`. One of the same name gives status 409."""
+        return self._request("post", path, body=body)
+
+    def replace(self, path: str, body: Json) -> Json:
+        """Replace the object at `path`. A stale `metadata.resourceVersion` in the body gives status 409."""
+        return self._request("put", path, body=body)
+
     def json_patch(self, path: str, operations: list[Json], *, dry_run: bool) -> Json:
         query = {"dry_run": "All"} if dry_run else {}
         return self._request("patch", path, body=operations, content_type="application/json-patch+json", **query)
