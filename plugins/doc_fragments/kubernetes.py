@@ -1,4 +1,4 @@
-"""Options for reaching a cluster."""
+"""Options for reaching a cluster, and others that its modules share."""
 
 
 class ModuleDocFragment:
@@ -57,4 +57,48 @@ notes:
     E(K8S_AUTH_KUBECONFIG), E(K8S_AUTH_HOST), E(K8S_AUTH_API_KEY) and so on.
 requirements:
   - kubernetes >= 30
+"""
+
+    EXPECTED = r"""
+options:
+  expected_resources:
+    description:
+      - What nodes must offer. Either a map from resource name to count, for every GPU node, or a list of entries with
+        C(labels) and such a map as C(resources). A later entry overrides an earlier one.
+      - A count of 0 says not to expect a resource. C(nvidia.com/gpu) counts cards, however they are shared.
+      - Other resources are expected as the operators' policies say, else as on like nodes.
+    type: raw
+    default: []
+"""
+
+    ACCEPT = r"""
+options:
+  accept:
+    description:
+      - Risks to take.
+      - V(nic_driver_reload) lets an OFED pod start, which can cut its node off.
+      - V(driver_upgrade) lets a toleration start a driver upgrade on every node of a policy.
+      - V(forget_gpu_faults) lets a GPU plugin restart while it holds unhealthy GPUs back, which offers them again.
+      - V(gitops_edit) lets an object be changed in the cluster although Argo CD, Flux or Helm deploys it.
+    type: list
+    elements: str
+    choices: [nic_driver_reload, driver_upgrade, forget_gpu_faults, gitops_edit]
+    default: []
+"""
+
+    TIMEOUT = r"""
+options:
+  timeout:
+    description: Seconds to wait for the resources to come back.
+    type: int
+    default: 300
+"""
+
+    ACCELERATORS = r"""
+options:
+  accelerators:
+    description:
+      - The GPU type of a MachineSet, by the set's name. It settles a doubt, and replaces a label that is wrong.
+    type: dict
+    default: {}
 """

@@ -5,45 +5,43 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: node_taint_fix
-short_description: Let device plugins back onto tainted nodes
+short_description: Let device plugins and their drivers back onto tainted nodes
 version_added: 0.1.0
 author: The gpuops.fleet contributors (!UNKNOWN)
 description:
-  - Removes the named taints from the nodes where they keep a device plugin out, and from no others.
+  - Removes, tolerates or lifts the named taints for the nodes where they keep a resource away, and for no others.
   - Each patch is guarded, so a change that someone else makes at the same time is never lost.
   - A taint is removed from a node once. If it comes back it is reported.
+  - It finishes any lift that an earlier run left unfinished.
   - It fails unless each missing resource becomes allocatable again.
 attributes:
   check_mode:
-    description: The API server checks each patch and stores nothing.
+    description: The API server checks each change and stores nothing.
     support: full
   diff_mode:
-    description: It shows each node's taints.
+    description: It shows each node's taints and each policy's tolerations.
     support: full
-extends_documentation_fragment: gpuops.fleet.kubernetes
+extends_documentation_fragment:
+  - gpuops.fleet.kubernetes
+  - gpuops.fleet.kubernetes.expected
+  - gpuops.fleet.kubernetes.accept
+  - gpuops.fleet.kubernetes.timeout
 options:
   taints:
     description:
-      - Each taint key with V(remove) or V(keep), or with a dictionary of C(action) and C(nodes). Others are kept.
+      - Each taint key with its action, or with a dictionary of C(action) and C(nodes). Other taints are kept.
+      - V(remove) takes the taint off. V(tolerate) adds a toleration to the policy of each operand that it keeps out.
+      - V(lift) takes it off behind a cordon until the plugins are back. V(keep) does nothing.
     type: dict
     required: true
-  accept:
-    description: Risks to take. V(nic_driver_reload) lets an OFED pod start, which can cut its node off.
-    type: list
-    elements: str
-    choices: [nic_driver_reload]
-    default: []
-  timeout:
-    description: Seconds to wait for the resources.
-    type: int
-    default: 300
 """
 
 EXAMPLES = r"""
-- name: Remove a stale taint
+- name: Remove a stale taint, and live with a tenant's
   gpuops.fleet.node_taint_fix:
     taints:
       health.example.com/unhealthy: remove
+      example.com/tenant: tolerate
 """
 
 RETURN = r"""
@@ -54,40 +52,29 @@ actions:
   elements: dict
 """
 
-from dataclasses import asdict
-
-from ansible.module_utils.basic import AnsibleModule
-
 from ..module_utils._errors import failing_cleanly
-from ..module_utils._kube.api import ARGUMENT_SPEC, Api
-from ..module_utils._kube.read import read_cluster
-from ..module_utils._kube.removal import ACCEPTABLE, plan_removals
+from ..module_utils._kube import options
+from ..module_utils._kube.access import KubeModule
+from ..module_utils._kube.api import Api
+from ..module_utils._kube.declared import parse_declarations
+from ..module_utils._kube.recovery import exit_with
 from ..module_utils._kube.taint_policy import parse_taint_policy
-from ..module_utils._kube.untaint import untaint
+from ..module_utils._kube.unblock import Unblocker
 
 
 def main() -> None:
-    module = AnsibleModule(
-        argument_spec={
-            **ARGUMENT_SPEC,
-            "taints": {"type": "dict", "required": True},
-            "accept": {"type": "list", "elements": "str", "choices": list(ACCEPTABLE), "default": []},
-            "timeout": {"type": "int", "default": 300},
-        },
-        supports_check_mode=True,
+    module = KubeModule(
+        taints={"type": "dict", "required": True},
+        expected_resources=options.EXPECTED,
+        accept=options.ACCEPT,
+        timeout=options.TIMEOUT,
     )
+    given = module.params
     with failing_cleanly(module):
-        policy, api = parse_taint_policy(module.params["taints"]), Api(module.params)
-        removals = plan_removals(read_cluster(api), policy, module.params["accept"])
-        actions = untaint(api, removals, module.params["timeout"], check_mode=module.check_mode)
-        result = {
-            "changed": any(action.changed for action in actions),
-            "actions": [asdict(action) for action in actions],
-            "diff": [removal.diff() for removal, action in zip(removals, actions) if action.changed],
-        }
-        if failures := [f"{action.node}: {action.left}" for action in actions if action.failed]:
-            module.fail_json(msg="; ".join(failures), **result)
-        module.exit_json(**result)
+        rules, declarations = parse_taint_policy(given["taints"]), parse_declarations(given["expected_resources"])
+        unblocker = Unblocker(Api(given), check_mode=module.check_mode)
+        unblocker.run(rules, given["accept"], declarations, given["timeout"])
+        exit_with(module, unblocker.actions, diff=unblocker.diffs)
 
 
 if __name__ == "__main__":

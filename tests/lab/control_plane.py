@@ -18,7 +18,7 @@ PROGRAMS = ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler
 PACKAGES = ("kubernetes-server=1.34", "kubernetes-client=1.34", "etcd")
 # Without node-lifecycle, which would mark nodes with no real kubelet unreachable.
 CONTROLLERS = "daemonset,serviceaccount,namespace,garbagecollector"
-USERS = {"admin": "system:masters", "auditor": "lab", "operator": "lab", "nobody": "lab"}
+USERS = {"admin": "system:masters", **dict.fromkeys(("auditor", "operator", "partial", "nobody"), "lab")}
 
 
 def find_programs():
@@ -48,13 +48,13 @@ class ControlPlane:
         self._sandbox, self._name = sandbox, name
         self._folder = sandbox.folder / name
         self._folder.mkdir()
-        self.certificate, self._key = self._folder / "tls.crt", self._folder / "tls.key"
+        self.certificate, self.key = self._folder / "tls.crt", self._folder / "tls.key"
         self.tokens = {user: secrets.token_hex(16) for user in USERS}
         client, peer, api = _free_ports(3)
         self.url = f"https://127.0.0.1:{api}"
         run(
             *("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "2", "-subj", "/CN=lab"),
-            *("-addext", "subjectAltName=IP:127.0.0.1", "-keyout", self._key, "-out", self.certificate),
+            *("-addext", "subjectAltName=IP:127.0.0.1", "-keyout", self.key, "-out", self.certificate),
         )
         self.http = urllib3.PoolManager(ca_certs=str(self.certificate), maxsize=8, retries=False)
         self._start_etcd(f"http://127.0.0.1:{client}", f"http://127.0.0.1:{peer}")
@@ -81,7 +81,9 @@ class ControlPlane:
         return path
 
     def request(self, method, path, body=None, *, content_type=None, ignore=()):
-        """Call the API as its admin. Return None for a status in `ignore`."""
+        """Call the API as its admin. Return None for a status in `ignore`. An unknown field is an error."""
+        if method in ("POST", "PUT", "PATCH"):
+            path += f"{'&' if '?' in path else '?'}fieldValidation=Strict"
         content_type = content_type or ("application/merge-patch+json" if method == "PATCH" else "application/json")
         headers = {"Authorization": f"Bearer {self.tokens['admin']}", "Content-Type": content_type}
         answer = self.http.request(method, self.url + path, body=body and json.dumps(body), headers=headers)
@@ -114,10 +116,13 @@ class ControlPlane:
         self._start(
             *("kube-apiserver", f"--etcd-servers={etcd}", f"--secure-port={port}", f"--token-auth-file={tokens}"),
             *("--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none"),
-            *(f"--tls-cert-file={self.certificate}", f"--tls-private-key-file={self._key}"),
-            *(f"--service-account-key-file={self._key}", f"--service-account-signing-key-file={self._key}"),
+            *(f"--tls-cert-file={self.certificate}", f"--tls-private-key-file={self.key}"),
+            *(f"--service-account-key-file={self.key}", f"--service-account-signing-key-file={self.key}"),
             *("--service-account-issuer=lab", "--service-cluster-ip-range=10.0.0.0/24", "--authorization-mode=RBAC"),
             "--disable-admission-plugins=TaintNodesByCondition",
+            # The kubelets' stand-in listens on loopback, and speaks WebSocket but not SPDY.
+            "--kubelet-preferred-address-types=InternalIP",
+            "--feature-gates=TranslateStreamCloseWebsocketRequests=false",
         )
         try:
             wait_until(self._is_ready, "kube-apiserver")

@@ -1,114 +1,116 @@
-"""Read a cluster into records. Operands are found by their labels and mounts, never by their namespace."""
+"""Read a cluster into records, a page at a time, keeping only what the rules need."""
 
 from __future__ import annotations
 
 import json
-from datetime import datetime, timezone
+from collections.abc import Iterator
+from contextlib import suppress
+from http import HTTPStatus
+from sys import intern
 
 from .._errors import GpuopsError
-from .api import Api, Json
-from .records import Cluster, Node, Operand, Role, Taint
+from .api import Api, ApiError, Json
+from .fields import age, amount, condition, controller, dig
+from .labels import is_gpu_resource
+from .operands import NIC_DRIVER_CONTAINER, fulfils, node_of, parse_operand, parse_pod
+from .policies import POLICY_KINDS, parse_policy
+from .reader import Reader
+from .records import MACHINE, Cluster, Node, Operand, Permission, Policy, Rejection, Taint
 
-REMOVED_TAINTS = "gpuops.fleet/removed-taints"
+READ_LOGS = Permission("get", "", "pods/log")
 
-_SUFFIXES = {"k": 10**3, "M": 10**6, "G": 10**9, "Ki": 1 << 10, "Mi": 1 << 20, "Gi": 1 << 30}
-_POLICIES = {"NicClusterPolicy": "nicclusterpolicies", "NicNodePolicy": "nicnodepolicies"}
-# A plugin's section in the policy, the list in its configuration, and its default prefix.
-_SRIOV = ("sriovDevicePlugin", "resourceList", "intel.com")
-_RDMA = ("rdmaSharedDevicePlugin", "configList", "rdma")
+_STORAGE_MODULES = "storage modules are loaded for current driver"
 
 
 def read_cluster(api: Api) -> Cluster:
-    nodes = [parse_node(node) for node in api.items("/api/v1/nodes")]
-    operands = (_read_operand(api, daemonset) for daemonset in api.items("/apis/apps/v1/daemonsets"))
-    return Cluster(nodes, [operand for operand in operands if operand])
+    reader, nodes = Reader(api), read_nodes(api)
+    policies: dict[str, Policy] = {}
+    asked_for: list[Operand] = []
+    for name, kind in POLICY_KINDS.items():
+        for item in reader.objects(kind.api_version, kind.plural):
+            if dig(item, "status", "state") not in ("ignored", "ignore"):  # A second copy of a singleton.
+                policies[item["metadata"]["uid"]], asked = parse_policy(name, item)
+                asked_for += asked
+    operands = list(_read_operands(reader, policies))
+    for asked_operand in asked_for:
+        found = [operand for operand in operands if fulfils(operand, asked_operand)]
+        for operand in found:
+            operand.resources = asked_operand.resources
+        if not found:  # Always so for the NIC driver, which has a DaemonSet for each kernel, or lacks one.
+            operands.append(asked_operand)
+    ready = {node.name for node in nodes if node.ready_for is not None}
+    for operand in operands:
+        _read_exit_logs(reader, operand, ready)
+    return Cluster(nodes, operands, list(policies.values()), _read_rejections(reader), reader.denied)
+
+
+def read_nodes(api: Api) -> list[Node]:
+    try:
+        return [parse_node(node) for node in api.items("/api/v1/nodes")]
+    except ApiError as error:
+        if error.status != HTTPStatus.FORBIDDEN:
+            raise
+        raise GpuopsError(f"{error}; it needs the rule {json.dumps(Permission('list', '', 'nodes').rule)}") from None
 
 
 def parse_node(node: Json) -> Node:
-    metadata, status = node["metadata"], node.get("status", {})
-    ready = next((c for c in status.get("conditions", []) if c["type"] == "Ready" and c["status"] == "True"), None)
-    offered = {**dict.fromkeys(status.get("capacity", {}), "0"), **status.get("allocatable", {})}
+    metadata, spec, status = node["metadata"], node.get("spec", {}), node.get("status", {})
+    ready = condition(node, "Ready")
+    capacity, allocatable = (
+        {intern(name): amount(quantity) for name, quantity in status.get(field, {}).items() if "/" in name}
+        for field in ("capacity", "allocatable")
+    )
     return Node(
         name=metadata["name"],
-        labels=metadata.get("labels", {}),
-        taints=[Taint(t["key"], t.get("value", ""), t["effect"]) for t in node["spec"].get("taints", [])],
-        resources={name: _amount(quantity) for name, quantity in offered.items() if "/" in name},
-        ready_for=_age(ready.get("lastTransitionTime")) if ready else None,
-        removed_taints=_removed_taints(metadata),
+        labels={intern(key): intern(value) for key, value in metadata.get("labels", {}).items()},
+        taints=[parse_taint(taint) for taint in spec.get("taints", [])],
+        resources={**dict.fromkeys(capacity, 0), **allocatable},
+        ready_for=age(ready.get("lastTransitionTime")) if ready.get("status") == "True" else None,
+        capacity=capacity,
+        cordoned=spec.get("unschedulable", False),
+        annotations={
+            key: value
+            for key, value in metadata.get("annotations", {}).items()
+            if key == MACHINE or key.startswith("gpuops.fleet/")
+        },
+        provider=spec.get("providerID", "").partition(":")[0],
     )
 
 
-def _removed_taints(metadata: Json) -> list[str]:
-    """The annotation reads `v1:KEY,KEY`."""
-    _version, _colon, keys = metadata.get("annotations", {}).get(REMOVED_TAINTS, "").partition(":")
-    return [key for key in keys.split(",") if key]
+def parse_taint(taint: Json) -> Taint:
+    return Taint(taint["key"], taint.get("value", ""), taint["effect"])
 
 
-def _amount(quantity: str) -> int:
-    """The API spells 1000 devices as `1k`."""
-    number = quantity.rstrip("kKMGi")
-    return int(float(number) * _SUFFIXES.get(quantity[len(number) :], 1))
+def _read_operands(reader: Reader, policies: dict[str, Policy]) -> Iterator[Operand]:
+    """A DaemonSet's own counts leave out the nodes that it is kept from, so its pods are read instead."""
+    found = [
+        (operand, daemonset["metadata"]["uid"], daemonset["spec"]["selector"].get("matchLabels", {}))
+        for daemonset in reader.objects("apps/v1", "daemonsets")
+        if (operand := parse_operand(daemonset, policies))
+    ]
+    for operand, uid, labels in found:
+        for pod in reader.pods(operand.namespace, label_selector=",".join(map("=".join, labels.items()))):
+            if controller(pod).get("uid") == uid and (node := node_of(pod)) and node not in operand.pods:
+                operand.pods[node] = parse_pod(pod)
+        yield operand
 
 
-def _age(timestamp: str | None) -> float:
-    since = datetime.fromisoformat((timestamp or "1970-01-01T00:00:00Z").replace("Z", "+00:00"))
-    return (datetime.now(timezone.utc) - since).total_seconds()
+def _read_exit_logs(reader: Reader, operand: Operand, ready_nodes: set[str]) -> None:
+    """Only a yes or a no is kept of a log. One that the kubelet cannot serve leaves the cause unnamed."""
+    for node, pod in operand.pods.items():
+        if pod.exit_log and node in ready_nodes and READ_LOGS not in reader.denied:
+            path = f"/api/v1/namespaces/{operand.namespace}/pods/{pod.name}/log"
+            previous = str(pod.exit_log == "previous").lower()
+            with suppress(ApiError), reader.needing(READ_LOGS):
+                log = reader.api.text(path, container=NIC_DRIVER_CONTAINER, previous=previous, tailLines=200)
+                pod.storage_modules = _STORAGE_MODULES in log.lower()
 
 
-def _role(template: Json) -> Role | None:
-    labels = template["metadata"].get("labels", {})
-    names = " ".join(labels.get(key, "") for key in ("app", "name", "app.kubernetes.io/name"))
-    mounts = [volume["hostPath"]["path"] for volume in template["spec"].get("volumes", []) if "hostPath" in volume]
-    if "nvidia.com/ofed-driver" in labels:
-        return "nic_driver"
-    if "nvidia-device-plugin" in names and "mps-control" not in template["spec"]["containers"][0]["name"]:
-        return "gpu_plugin"
-    if any(name in names for name in ("sriovdp", "sriov-device-plugin", "rdma-shared-dp", "efa-k8s-device-plugin")):
-        return "network_plugin"
-    return "other_plugin" if any(path.rstrip("/").endswith("/device-plugins") for path in mounts) else None
-
-
-def _read_operand(api: Api, daemonset: Json) -> Operand | None:
-    metadata, template = daemonset["metadata"], daemonset["spec"]["template"]
-    role, spec = _role(template), template["spec"]
-    if not role:
-        return None
-    required = spec.get("affinity", {}).get("nodeAffinity", {}).get("requiredDuringSchedulingIgnoredDuringExecution")
-    return Operand(
-        namespace=metadata["namespace"],
-        name=metadata["name"],
-        role=role,
-        node_selector=spec.get("nodeSelector", {}),
-        affinity_terms=required["nodeSelectorTerms"] if required else None,
-        tolerations=spec.get("tolerations", []),
-        host_network=spec.get("hostNetwork", False),
-        resources=_policy_resources(api, daemonset) if role == "network_plugin" else [],
-        pods_on=_nodes_with_pods(api, daemonset),
-    )
-
-
-def _nodes_with_pods(api: Api, daemonset: Json) -> set[str]:
-    labels = daemonset["spec"]["selector"].get("matchLabels", {})
-    path = f"/api/v1/namespaces/{daemonset['metadata']['namespace']}/pods"
-    return {
-        pod["spec"]["nodeName"]
-        for pod in api.items(path, label_selector=",".join(map("=".join, labels.items())))
-        if any(owner["uid"] == daemonset["metadata"]["uid"] for owner in pod["metadata"].get("ownerReferences", []))
-        and "nodeName" in pod["spec"]
-        and "deletionTimestamp" not in pod["metadata"]
-        and pod["status"].get("phase") not in ("Failed", "Succeeded")
-    }
-
-
-def _policy_resources(api: Api, daemonset: Json) -> list[str]:
-    """A network plugin's resource names are configuration: JSON in a string in the policy that owns it."""
-    owner = next((o for o in daemonset["metadata"].get("ownerReferences", []) if o["kind"] in _POLICIES), None)
-    if not owner:
-        return []
-    policy = api.get(f"/apis/{owner['apiVersion']}/{_POLICIES[owner['kind']]}/{owner['name']}")
-    section, listing, prefix = _SRIOV if "sriov" in daemonset["metadata"]["name"] else _RDMA
-    try:
-        config = json.loads(policy["spec"].get(section, {}).get("config") or "{}")
-        return [f"{item.get('resourcePrefix', prefix)}/{item['resourceName']}" for item in config.get(listing, [])]
-    except (ValueError, LookupError, AttributeError, TypeError) as error:
-        raise GpuopsError(f"spec.{section}.config of {owner['kind']} {owner['name']} is broken: {error!r}") from None
+def _read_rejections(reader: Reader) -> dict[str, list[Rejection]]:
+    rejections: dict[str, list[Rejection]] = {}
+    for pod in reader.pods(field_selector="status.phase=Failed"):
+        limits = (name for each in pod["spec"]["containers"] for name in dig(each, "resources", "limits") or {})
+        if pod["status"].get("reason") == "UnexpectedAdmissionError" and any(map(is_gpu_resource, limits)):
+            rejection = Rejection(age(pod["metadata"]["creationTimestamp"]), pod["status"].get("message", ""))
+            rejections.setdefault(pod["spec"].get("nodeName", ""), []).append(rejection)
+    return rejections

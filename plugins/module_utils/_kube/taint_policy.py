@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from .._errors import GpuopsError
+from .labels import GPU
 from .records import Taint
 
-ACTIONS = ("remove", "keep")
+ACTIONS = ("remove", "tolerate", "lift", "keep")
+# The risks that a user can accept by name.
+ACCEPTABLE = ("nic_driver_reload", "driver_upgrade", "forget_gpu_faults", "gitops_edit")
 
 # Kubernetes, an autoscaler or a cloud sets and clears these as a node comes and goes.
 LIFECYCLE_TAINTS = (
@@ -26,7 +29,7 @@ LIFECYCLE_TAINTS = (
     "node.cluster.x-k8s.io/uninitialized",
     "node.cluster.x-k8s.io/outdated-revision",
 )
-_RESERVING_TAINTS = ("node-role.kubernetes.io/*", "nvidia.com/gpu")
+_ROLE_TAINTS = "node-role.kubernetes.io/*"
 
 
 class Rule(NamedTuple):
@@ -57,6 +60,8 @@ def _parse_rule(key: str, given: object) -> Rule:
         raise GpuopsError(f"{key}: give the taint's key alone, without its value or effect")
     if action != "keep" and is_protected(key):
         raise GpuopsError(f"{key} is Kubernetes' own or reserves the node, and is never touched")
+    if action in ("remove", "lift") and key == GPU:
+        raise GpuopsError(f"{key} reserves the node for GPU work and is never taken off; it can be tolerated")
     return Rule(str(action), [str(node) for node in nodes] if isinstance(nodes, list) else None)
 
 
@@ -70,4 +75,13 @@ def is_lifecycle(taint: Taint) -> bool:
 
 
 def is_protected(key: str) -> bool:
-    return any(fnmatchcase(key, pattern) for pattern in LIFECYCLE_TAINTS + _RESERVING_TAINTS)
+    return any(fnmatchcase(key, pattern) for pattern in (*LIFECYCLE_TAINTS, _ROLE_TAINTS))
+
+
+def is_untouchable(taint: Taint) -> bool:
+    return is_protected(taint.key) or taint.effect == "NoExecute"
+
+
+def unaccepted(risk: str, accepted: Collection[str], consequence: str) -> list[str]:
+    """The refusal, unless the user took the risk."""
+    return [] if risk in accepted else [f"{consequence}; add {risk} to gpuops_accept to allow that"]

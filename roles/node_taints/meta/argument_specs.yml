@@ -3,7 +3,8 @@ argument_specs:
   main:
     short_description: Let device plugins back onto tainted Kubernetes nodes
     description:
-      - Removes the named taints from the nodes where they keep a device plugin out, by a guarded patch.
+      - Removes, tolerates or lifts the named taints where they keep a device plugin or its driver out.
+      - Restarts the stuck device plugins of the nodes that are named for that.
       - Succeeds only when the missing resource is allocatable again. It runs on the control node, with no SSH.
     options:
       node_taints_kubeconfig:
@@ -19,7 +20,14 @@ argument_specs:
         description: Risks to take. By default gpuops_accept.
         type: list
         elements: str
-        choices: [nic_driver_reload]
+        choices: [nic_driver_reload, driver_upgrade, forget_gpu_faults, gitops_edit]
       node_taints_verify_timeout:
         description: Seconds that a resource may take to come back. By default gpuops_verify_timeout, else 300.
         type: int
+      node_taints_expected_resources:
+        description: What nodes must offer. By default gpuops_expected_resources.
+        type: raw
+      node_taints_restart_plugins:
+        description: The nodes whose stuck plugins may be restarted. By default gpuops_restart_plugins.
+        type: list
+        elements: str
