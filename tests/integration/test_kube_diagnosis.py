@@ -50,7 +50,8 @@ def test_each_trap_of_the_operator_stack_is_named_and_the_mended_stack_is_health
     pull = finding(run, "worker-2", "kube.image_pull_failed")["evidence"]
     assert pull["image"].endswith(f"doca-driver:{OLD_DOCA}-rhel9.6-amd64")
     assert pull["message"].endswith("manifest unknown")
-    assert "UNLOAD_STORAGE_MODULES" in finding(run, "worker-3", "kube.storage_modules_block_ofed")["remedy"]
+    storage = finding(run, "worker-3", "kube.storage_modules_block_ofed")
+    assert ("UNLOAD_STORAGE_MODULES" in storage["remedy"], storage["evidence"]["resources"]) == (True, [GPU, RDMA])
     assert cluster_findings(run) == dict.fromkeys(
         ["NicClusterPolicy/nic-cluster-policy", "ClusterPolicy/cluster-policy"], "kube.policy_not_ready"
     )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from .._findings import Finding, finding
 from .chain import Chain, barring_taints
@@ -22,20 +22,32 @@ def judge_chain(chain: Chain) -> Iterator[Finding]:
         yield _broken("kube.labels_missing", chain, cause, remedy)
         return
     ofed_is_up = any(each.role == "nic_driver" and each.is_ready_on(node) for each in chain.links)
-    if driver and driver.is_on(node) and not ofed_is_up:
-        cause = f"{driver} waits for the OFED driver, since RDMA is enabled in {driver.policy}"
-        remedy = "Bring up the node's OFED pod. If the host has its own OFED, set rdma.useHostMofed in that policy."
-        yield _broken("kube.gpu_driver_waits_for_ofed", chain, cause, remedy, driver)
-        if link is driver:
-            return
+    waiting = driver if driver and driver.is_on(node) and not ofed_is_up else None
     if link is None:
         yield _all_links_run(chain)
-    elif not link.exists:
-        yield _no_daemonset(chain, link)
-    elif pod := link.pods.get(node.name):
-        yield from _pod_not_ready(chain, link, pod)
-    elif not barring_taints(link, node):
-        yield _no_pod(chain, link)
+    elif link is not waiting:
+        yield from _link_is_down(chain, link)
+    if waiting:
+        cause = f"{waiting} waits for the OFED driver, since RDMA is enabled in {waiting.policy}"
+        remedy = "Bring up the node's OFED pod. If the host has its own OFED, set rdma.useHostMofed in that policy."
+        yield _broken("kube.gpu_driver_waits_for_ofed", chain, cause, remedy, waiting)
+
+
+def merged(findings: Iterable[Finding]) -> list[Finding]:
+    """Several chains can break at one link. It is named once, with all the resources that it costs."""
+    once: dict[tuple[str, str, str], Finding] = {}
+    for found in findings:
+        evidence = found["evidence"]
+        first = once.setdefault((found["code"], found["subject"], str(evidence.get("taint"))), found)
+        if first is not found and "cause" in evidence:
+            resources = list(dict.fromkeys([*first["evidence"]["resources"], *evidence["resources"]]))
+            first["summary"] = f"{evidence['cause']}, so {are_gone(resources)}"
+            first["evidence"] = {**first["evidence"], "resources": resources}
+    return list(once.values())
+
+
+def are_gone(resources: Sequence[str]) -> str:
+    return f"{' and '.join(resources)} {'is' if len(resources) == 1 else 'are'} 0"
 
 
 def failed_pull(node: Node, operand: Operand, pull: Pull) -> Finding:
@@ -46,6 +58,15 @@ def failed_pull(node: Node, operand: Operand, pull: Pull) -> Finding:
     return finding(
         "kube.image_pull_failed", node.name, pull.image, summary, remedy, daemonset=str(operand), **pull._asdict()
     )
+
+
+def _link_is_down(chain: Chain, link: Operand) -> Iterator[Finding]:
+    if not link.exists:
+        yield _no_daemonset(chain, link)
+    elif pod := link.pods.get(chain.need.node.name):
+        yield from _pod_not_ready(chain, link, pod)
+    elif not barring_taints(link, chain.need.node):
+        yield _no_pod(chain, link)
 
 
 def _pod_not_ready(chain: Chain, link: Operand, pod: Pod) -> Iterator[Finding]:
@@ -116,8 +137,9 @@ def _broken(code: str, chain: Chain, cause: str, remedy: str, link: Operand | No
         code,
         need.node.name,
         link.name if link else need.resources[0],
-        f"{cause}, so {' and '.join(need.resources)} is 0",
+        f"{cause}, so {are_gone(need.resources)}",
         remedy,
+        cause=cause,
         daemonset=str(link) if link and link.exists else None,
         resources=need.resources,
         allocatable=need.node.resources,

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from .._findings import Finding, finding, key
+from .._findings import Finding, finding
 from .chain import Chain, chain_of
 from .count_rules import judge_counts, judge_rejections, unhealthy_gpus
 from .declared import Declaration
 from .expected import Expectation, expectations
 from .labels import GPU, transition
 from .lift import judge_lift
-from .link_rules import failed_pull, judge_chain, resource_missing
+from .link_rules import failed_pull, judge_chain, merged, resource_missing
 from .reader import forbidden
 from .records import LIFTED_TAINTS, Cluster, Node
 from .taint_rules import add_support_requests, judge_taints
@@ -31,7 +31,7 @@ def judge(cluster: Cluster, declarations: Sequence[Declaration] = ()) -> dict[st
                 *pulls,
                 *_judge_node(expected.get(node.name) or Expectation(node, {}, {}), cluster),
             ]
-            findings[node.name] = _merged(found)
+            findings[node.name] = merged(found)
     add_support_requests(found for each in findings.values() for found in each)
     return findings
 
@@ -91,12 +91,3 @@ def _judge_unmet(chain: Chain, expected: Expectation, cluster: Cluster) -> Itera
     else:
         all_marked_bad = need.is_gpu and need.plugin and not chain.first_down and list(unhealthy_gpus(node))
         yield from all_marked_bad or judge_chain(chain)
-
-
-def _merged(findings: Sequence[Finding]) -> list[Finding]:
-    """Several chains can break at one link. It is named once."""
-    merged: dict[str, Finding] = {}
-    for found in findings:
-        # Two taints may share their key.
-        merged.setdefault(f"{key(found['code'], found['subject'])} {found['evidence'].get('taint')}", found)
-    return list(merged.values())

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from .._findings import Finding, finding
 from .chain import Chain, barring_taints
 from .labels import GPU
+from .link_rules import are_gone
 from .placement import blocking_taints, selects, tolerated
 from .records import Cluster, Node, Operand, Taint
 from .taint_policy import is_lifecycle, is_untouchable
@@ -33,7 +34,7 @@ def judge_taints(node: Node, chains: Sequence[Chain], cluster: Cluster) -> Itera
     for taint in node.taints:
         if taint in blocked:
             operands, resources = blocked[taint]
-            summary = f"{taint} keeps {_listed(operands)} out, so {' and '.join(resources)} is 0"
+            summary = f"{taint} keeps {_listed(operands)} out, so {are_gone(resources)}"
             yield _about(BLOCKED, node, taint, summary, blocked[taint])
         elif is_lifecycle(taint):
             continue
