@@ -21,6 +21,7 @@ from support.clusters import Runs, done, finding
 
 TENANT = "example.com/tenant=a:NoSchedule"
 TOLERATION = {"key": "example.com/tenant", "operator": "Equal", "value": "a", "effect": "NoSchedule"}
+ANY_STALE = {"key": STALE_KEY, "operator": "Exists"}
 TOLERATE = {"gpuops_taints": {"example.com/tenant": "tolerate"}}
 LIFT = {"gpuops_taints": {STALE_KEY: "lift"}}
 RECORD = "gpuops.fleet/lifted-taints"
@@ -139,3 +140,26 @@ def test_the_next_run_finishes_a_lift_whose_api_went_away(runs, kube):
     assert kube.node("retainted")["spec"]["taints"][0]["value"] == "again"
     assert (run.verdict("plain"), run.verdict("broken")) == ("healthy", "faulty")
     assert "someone uncordoned" in run.left("uncordoned")
+
+
+def test_neither_loses_what_someone_else_writes_between_its_read_and_its_patch(runs, kube):
+    healthy_cluster(kube, ("lifted", "tolerated"), gpu={"daemonsets": {"tolerations": [ANY_STALE]}})
+    block_plugin(kube, "lifted")
+    kube.taint("tolerated", TENANT)
+    kube.restart_pods("tolerated", "app=nvidia-device-plugin-daemonset")
+    kube.wait_for("tolerated", GPU, 0)
+    rival, hints = {"key": "rival", "operator": "Exists"}, ["first:PreferNoSchedule", "second:PreferNoSchedule"]
+    edits = [{"daemonsets": {"tolerations": [rival, ANY_STALE]}}]
+
+    def race(method, path):
+        if method == "PATCH" and "/clusterpolicies/" in path and edits:
+            kube.edit("ClusterPolicy", "cluster-policy", spec=edits.pop())
+        if method == "PATCH" and "/nodes/lifted" in path and hints:
+            kube.taint("lifted", hints.pop(0))
+
+    with ApiProxy(kube, race) as proxy:
+        taints = TOLERATE["gpuops_taints"] | LIFT["gpuops_taints"]
+        run = runs.remediate(gpuops_kubeconfig=proxy.kubeconfig("operator"), gpuops_taints=taints)
+    assert (run.status, sorted(kube.taints("lifted"))) == (0, ["first", STALE_KEY, "second"])
+    tolerations = kube.get("ClusterPolicy", "cluster-policy")["spec"]["daemonsets"]["tolerations"]
+    assert tolerations == [rival, ANY_STALE, TOLERATION]

@@ -62,6 +62,8 @@ class Kube(ControlPlane):
 
     def clear(self):
         """Make the cluster empty again, which is quicker than starting another."""
+        if len(self._definitions) < len(crds.OWN):
+            self.define(crds.OWN)
         with self._turn:
             self.machines.clear()
             self._applied.clear()

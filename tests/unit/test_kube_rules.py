@@ -6,7 +6,7 @@ from ansible_collections.gpuops.fleet.plugins.module_utils._errors import Gpuops
 from ansible_collections.gpuops.fleet.plugins.module_utils._kube.declared import parse_declarations
 from ansible_collections.gpuops.fleet.plugins.module_utils._kube.fields import amount, deployed_by
 from ansible_collections.gpuops.fleet.plugins.module_utils._kube.labels import GPU, HAS_NIC, MOFED_WAIT, PRODUCT
-from ansible_collections.gpuops.fleet.plugins.module_utils._kube.operands import parse_operand
+from ansible_collections.gpuops.fleet.plugins.module_utils._kube.operands import parse_operand, parse_pod
 from ansible_collections.gpuops.fleet.plugins.module_utils._kube.policies import parse_policy
 from ansible_collections.gpuops.fleet.plugins.module_utils._kube.records import (
     LIFTED_TAINTS,
@@ -161,6 +161,24 @@ def test_operands_are_recognised_and_kyverno_owns_none(name, labels, role):
     metadata = {"name": name, "namespace": "any", "ownerReferences": [owner]}
     found = parse_operand({"metadata": metadata, "spec": {"template": template}}, {})
     assert (found and found.role) == role
+
+
+@pytest.mark.parametrize(
+    ("inits", "mains", "ready"),
+    [
+        ({"toolkit-validation": True, "plugin-validation": False}, {"validator": False}, True),
+        ({"toolkit-validation": False, "plugin-validation": False}, {"validator": False}, False),
+        ({"toolkit-validation": True}, {"nvidia-device-plugin": False}, False),
+        ({}, {"mofed-container": True, "openshift-driver-toolkit-ctr": False}, True),
+    ],
+)
+def test_a_pod_counts_as_ready_once_the_next_link_can_start(inits, mains, ready):
+    status = {
+        field: [{"name": name, "ready": is_ready, "state": {}} for name, is_ready in containers.items()]
+        for field, containers in {"initContainerStatuses": inits, "containerStatuses": mains}.items()
+    }
+    metadata = {"name": "p", "uid": "1", "creationTimestamp": "2020-01-01T00:00:00Z"}
+    assert parse_pod({"metadata": metadata, "spec": {"containers": []}, "status": status}).ready == ready
 
 
 def test_a_broken_plugin_config_is_the_policys_problem():

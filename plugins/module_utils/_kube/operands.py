@@ -98,9 +98,11 @@ def node_of(pod: Json) -> str | None:
 def parse_pod(pod: Json) -> Pod:
     status = pod["status"]
     inits, mains = status.get("initContainerStatuses", []), status.get("containerStatuses", [])
-    # The Network Operator goes by this container alone, whatever the Driver Toolkit beside it does.
-    driver: Json = next((each for each in mains if each["name"] == NIC_DRIVER_CONTAINER), {})
-    ready = driver["ready"] if driver else condition(pod, "Ready").get("status") == "True"
+    by_name = {each["name"]: each for each in inits + mains}
+    driver = by_name.get(NIC_DRIVER_CONTAINER, {})
+    # What the next link waits for can be less than the whole pod. The validator's last step waits for the plugin.
+    gate = by_name.get("toolkit-validation") if "plugin-validation" in by_name else driver
+    ready = gate["ready"] if gate else condition(pod, "Ready").get("status") == "True"
     parsed = Pod(pod["metadata"]["name"], pod["metadata"]["uid"], ready, scheduled="nodeName" in pod["spec"])
     parsed.age = age(status.get("startTime") or pod["metadata"]["creationTimestamp"])
     parsed.failed_pulls = tuple(_failed_pulls(pod, inits + mains))
