@@ -10,22 +10,11 @@
       - "{{ gpuops_gpu_nodes_group | default('gpu_nodes') }}"
       - "{{ gpuops_kube_clusters_group | default('kube_clusters') }}"
   tasks:
-    - name: Ask each Slurm controller what earlier runs left unfinished  # noqa: run-once[task]
-      gpuops.fleet.node_hold:
-        state: query
-      delegate_to: "{{ item }}"
-      loop: >-
-        {{ ansible_play_hosts | map('extract', hostvars, ['_gpuops_node', 'settings', 'slurm_controller'])
-           | select('defined') | select | unique }}
-      run_once: true
-      register: _gpuops_holds
-      ignore_errors: true  # The plan then only reports that controller's nodes.
-
-    - name: Plan  # noqa: run-once[task]
-      gpuops.fleet._plan:
-        holds: "{{ _gpuops_holds.results }}"
-      run_once: true
-      register: _gpuops_plan
+    - name: Take faulty nodes out, give sound ones back, and plan the rest
+      ansible.builtin.import_role:
+        name: gpuops.fleet.gpu_drain
+        tasks_from: settle
+        rolespec_validate: false
 
     - name: Leave the hosts that need nothing
       ansible.builtin.meta: end_host
@@ -36,6 +25,7 @@
         - name: Run the host's roles
           ansible.builtin.include_role:
             name: gpuops.fleet.{{ _gpuops_role }}
+            tasks_from: "{{ 'recover' if _gpuops_role == 'gpu_drain' else 'main' }}"
           loop: "{{ _gpuops_plan.roles[inventory_hostname] }}"
           loop_control:
             loop_var: _gpuops_role

@@ -9,6 +9,7 @@
     - name: Read the cards and Slurm's files
       gpuops.fleet._inspect:
         kind: node
+        options: "{{ _gpuops_options | default({}) }}"
       register: _gpuops_node
 
 - name: Inspect the Kubernetes clusters

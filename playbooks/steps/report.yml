@@ -10,7 +10,7 @@
   tasks:
     - name: What is wrong, what was done and what is left  # noqa: run-once[task]
       gpuops.fleet._report:
-        withheld: "{{ _gpuops_plan.withheld | default({}) }}"
+        planned: "{{ _gpuops_plan.actions | default({}) }}"
       run_once: true
       register: _gpuops_report
 

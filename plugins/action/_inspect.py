@@ -4,49 +4,65 @@ from __future__ import annotations
 
 from typing import Any
 
-from ansible.errors import AnsibleError
-from ansible.plugins.action import ActionBase
+from ansible.errors import AnsibleActionFail, AnsibleError
 
 from ..module_utils._errors import GpuopsError
 from ..module_utils._findings import finding
+from ..module_utils._policy import heeded
 from ..plugin_utils import _clusters
-from ..plugin_utils._settings import is_setting, parse_settings
+from ..plugin_utils._action import Action, Variables, entries
+from ..plugin_utils._inspections import Inspection
+from ..plugin_utils._schedulers import make_calls
+from ..plugin_utils._settings import PREFIX, is_setting, parse_settings
 
+_NODE_OPTIONS = (
+    "slurm_conf",
+    "gres_conf",
+    "gpu_types",
+    "gpu_count",
+    "driver_timeout",
+    "ib_expected",
+    "ib_exclude",
+    "actions",
+)
 # The module for each kind of entry, and the setting behind each of its options.
 MODULES = {
-    "node": (
-        "gpuops.fleet.node_evidence",
-        {"node": "node_name", "slurm_conf": "slurm_conf", "gres_conf": "gres_conf", "gpu_types": "gpu_types"},
-    ),
+    "node": ("gpuops.fleet.node_evidence", {"node": "node_name", **{name: name for name in _NODE_OPTIONS}}),
     "cluster": (_clusters.MODULE, _clusters.OPTIONS),
 }
 
 
-class ActionModule(ActionBase):
-    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
-        super().run(tmp, task_vars)
-        variables = task_vars or {}
-        host = variables["inventory_hostname"]
+class ActionModule(Action):
+    """Takes `kind`, more `options` for the module, `settings` over the host's, and `strict` to fail instead."""
+
+    _requires_connection = True
+
+    def act(self, args: Variables, variables: Variables) -> dict[str, Any]:
         try:
             given = {name: self._templar.template(variables[name]) for name in variables if is_setting(name)}
+            given |= {
+                PREFIX + name: value for name, value in args.get("settings", {}).items() if value not in ("", None)
+            }
             settings = parse_settings(given, variables["groups"])
         except (GpuopsError, AnsibleError) as error:
-            return _nothing_learnt("run.bad_setting", host, str(error), "Correct the variable.") | {"settings": {}}
-        module, options = MODULES[self._task.args["kind"]]
-        arguments = {option: settings[name] for option, name in options.items() if settings[name] is not None}
-        try:
-            result = self._execute_module(module_name=module, module_args=arguments, task_vars=variables)
-        except AnsibleError as error:
-            result = {"failed": True, "msg": str(error)}
-        if result.get("failed"):
-            cause = " ".join(str(result.get(part) or "").strip() for part in ("msg", "module_stderr")).strip()
-            return _nothing_learnt("run.not_inspected", host, cause, "Correct that, then run again.") | {
-                "settings": settings
-            }
-        evidence = {name: result[name] for name in ("gpus", "slurm", "gres_repair", "nodes") if name in result}
-        return {"changed": False, "settings": settings, "findings": result["findings"], "evidence": evidence}
+            return self._nothing_learnt("run.bad_setting", variables, str(error)) | {"settings": {}}
+        module, names = MODULES[args["kind"]]
+        options = {option: settings[name] for option, name in names.items() if settings[name] is not None}
+        result = self.call(module, {**options, **args.get("options", {})}, variables)
+        if "trouble" in result:
+            return self._nothing_learnt("run.not_inspected", variables, result["trouble"]) | {"settings": settings}
+        found: dict[str, Any] = {
+            "settings": settings,
+            "findings": heeded(result.pop("findings"), settings["actions"]),
+            "evidence": result,
+        }
+        if args.get("strict"):  # A role that runs alone has no plan to tell it its scheduler.
+            calls = make_calls([Inspection(variables["inventory_hostname"], args["kind"], **found)], entries(variables))
+            found["scheduler"] = next(iter(calls), None)
+        return found
 
-
-def _nothing_learnt(code: str, host: str, cause: str, remedy: str) -> dict[str, Any]:
-    findings = [finding(code, None, host, cause[:500], remedy)]
-    return {"changed": False, "findings": findings, "evidence": {}}
+    def _nothing_learnt(self, code: str, variables: Variables, cause: str) -> dict[str, Any]:
+        if self._task.args.get("strict"):
+            raise AnsibleActionFail(cause)
+        found = finding(code, None, variables["inventory_hostname"], cause, "Correct that, then run again.")
+        return {"findings": [found], "evidence": {}}

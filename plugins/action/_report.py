@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from ansible.errors import AnsibleActionFail
-from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
+from ..plugin_utils._action import Action, Variables
 from ..plugin_utils._inspections import gather
 from ..plugin_utils._report import failures, make_report
 from ..plugin_utils._table import render_table
@@ -19,23 +19,20 @@ NARROWEST = 120
 WIDEST = 180
 
 
-class ActionModule(ActionBase):
-    _requires_connection = False
-
-    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
-        super().run(tmp, task_vars)
-        inspections = list(gather(task_vars or {}))
+class ActionModule(Action):
+    def act(self, args: Variables, variables: Variables) -> dict[str, Any]:
+        inspections = list(gather(variables, args["planned"]))
         if not inspections:
             raise AnsibleActionFail(
                 "The inventory has no host in the group gpu_nodes or kube_clusters. Give one with -i."
             )
-        report = make_report(inspections, self._task.args["withheld"], check_mode=self._task.check_mode)
+        report = make_report(inspections, check_mode=self._task.check_mode)
         display = Display()
         display.display(render_table(report, min(max(display.columns, NARROWEST), WIDEST)))
         for folder in {inspection.settings.get("report_dir") for inspection in inspections}:
             if folder:
                 _save(Path(folder, "report.json"), json.dumps(report, indent=2) + "\n")
-        return {"changed": False, "failures": failures(inspections)}
+        return {"failures": failures(inspections, check_mode=self._task.check_mode)}
 
 
 def _save(path: Path, text: str) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypedDict
 
-from ._catalogue import gpu, gres, kube, run
+from ._catalogue import gpu, gres, ib, kube, run
 from ._catalogue.entry import Severity
 
 Verdict = Literal["faulty", "unknown", "healthy"]
@@ -21,7 +21,7 @@ class Finding(TypedDict):
     remedy: str
 
 
-CATALOGUE = {**run.ENTRIES, **gpu.ENTRIES, **gres.ENTRIES, **kube.ENTRIES}
+CATALOGUE = {**run.ENTRIES, **gpu.ENTRIES, **ib.ENTRIES, **gres.ENTRIES, **kube.ENTRIES}
 
 
 def finding(code: str, node: str | None, subject: str, summary: str, remedy: str, **evidence: object) -> Finding:
@@ -34,6 +34,11 @@ def finding(code: str, node: str | None, subject: str, summary: str, remedy: str
         evidence=evidence,
         remedy=remedy,
     )
+
+
+def as_warning(found: Finding) -> Finding:
+    """The same finding where it is not confirmed, or does no harm."""
+    return {**found, "severity": "warning"}
 
 
 def key(code: str, subject: str) -> str:

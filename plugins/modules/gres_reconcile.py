@@ -81,7 +81,7 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._cards import parse_cards
 from ..module_utils._errors import GpuopsError, failing_cleanly
-from ..module_utils._gpu.read import read_gpus
+from ..module_utils._gpu.read import read_cards
 from ..module_utils._slurm import writing
 from ..module_utils._slurm.host import find_slurm_conf
 from ..module_utils._slurm.inspection import ARGUMENT_SPEC, inspect
@@ -93,7 +93,7 @@ def reconcile(module: AnsibleModule) -> dict[str, object]:
     slurm_conf = options["slurm_conf"] or find_slurm_conf()
     if not slurm_conf:
         raise GpuopsError("this host has no slurm.conf in the usual places; give slurm_conf")
-    cards = [gpu.card for gpu in read_gpus().gpus] if options["gpus"] is None else parse_cards(options["gpus"])
+    cards = [gpu.card for gpu in read_cards().values()] if options["gpus"] is None else parse_cards(options["gpus"])
     inspection = inspect(Path(slurm_conf), options, cards, live=live)
     repair, site = inspection.repair, inspection.layout.site
     changed, backups = False, []

@@ -9,13 +9,51 @@ short_description: Inspect a GPU node in one call
 version_added: 0.1.0
 author: The gpuops.fleet contributors (!UNKNOWN)
 description:
-  - Makes every check of M(gpuops.fleet.gpu_facts) and M(gpuops.fleet.gres_reconcile) in one remote call.
+  - Makes every check of M(gpuops.fleet.gpu_facts), M(gpuops.fleet.ib_facts) and
+    M(gpuops.fleet.gres_reconcile) in one remote call.
   - A part that cannot be read becomes a finding of severity V(unknown), and the other parts are still checked.
 attributes:
   check_mode:
-    description: It only reads.
+    description: It then remembers nothing.
     support: full
 extends_documentation_fragment: gpuops.fleet.slurm
+options:
+  gpu_count:
+    description: How many GPUs the host should have.
+    type: int
+  driver_timeout:
+    description: Seconds that the driver may take to answer.
+    type: int
+    default: 60
+  ib_expected:
+    description: The RDMA ports that the host should have.
+    type: dict
+    suboptions:
+      active_ports:
+        description: The least number of active ports.
+        type: int
+        required: true
+      rate_gbps:
+        description: The least rate of each.
+        type: float
+  ib_exclude:
+    description: RDMA devices not to read.
+    type: list
+    elements: str
+    default: []
+  actions:
+    description: What to do about each finding code, over the catalogue's default.
+    type: dict
+    default: {}
+  remember:
+    description: Update the host's record of its healthy state and its counters. That is not a change.
+    type: bool
+    default: false
+  acknowledge:
+    description: Take the kernel's V(log) so far as dealt with, or V(everything), the present hardware too.
+    type: str
+    choices: [nothing, log, everything]
+    default: nothing
 """
 
 EXAMPLES = r"""
@@ -35,6 +73,19 @@ gpus:
   returned: success
   type: list
   elements: dict
+ports:
+  description: The RDMA ports, as M(gpuops.fleet.ib_facts) returns them.
+  returned: success
+  type: list
+  elements: dict
+claim:
+  description: Why the node must be out of service, as M(gpuops.fleet.node_hold) takes it, or null.
+  returned: success
+  type: dict
+sound:
+  description: Whether all the hardware could be read.
+  returned: success
+  type: bool
 slurm:
   description: The node's C(node) and C(cluster) names in Slurm, or null.
   returned: success
@@ -50,14 +101,28 @@ gres_repair:
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._errors import failing_cleanly
+from ..module_utils._gpu.read import TIMEOUT
 from ..module_utils._node import inspect_node
+from ..module_utils._rdma.facts import EXPECTED_SPEC
 from ..module_utils._slurm.inspection import ARGUMENT_SPEC
 
 
 def main() -> None:
-    module = AnsibleModule(argument_spec=ARGUMENT_SPEC, supports_check_mode=True)
+    module = AnsibleModule(
+        argument_spec={
+            **ARGUMENT_SPEC,
+            "gpu_count": {"type": "int"},
+            "driver_timeout": {"type": "int", "default": TIMEOUT},
+            "ib_expected": EXPECTED_SPEC,
+            "ib_exclude": {"type": "list", "elements": "str", "default": []},
+            "actions": {"type": "dict", "default": {}},
+            "remember": {"type": "bool", "default": False},
+            "acknowledge": {"type": "str", "choices": ["nothing", "log", "everything"], "default": "nothing"},
+        },
+        supports_check_mode=True,
+    )
     with failing_cleanly(module):
-        module.exit_json(changed=False, **inspect_node(module.params))
+        module.exit_json(changed=False, **inspect_node(module))
 
 
 if __name__ == "__main__":

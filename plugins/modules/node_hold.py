@@ -13,22 +13,17 @@ description:
   - It records each hold in C(/var/lib/gpuops/holds.json) and undoes only its own drain.
     A drain that was there before, or that a person has given another reason since, stays as it is.
   - It never waits for a job, and never ends one.
-attributes:
-  check_mode:
-    description: It tells what it would do.
-    support: full
+extends_documentation_fragment: gpuops.fleet.holds
 options:
   state:
     description:
-      - V(held) drains the node. V(released) gives it back.
-      - V(refreshed) reconfigures the controller if the hold was taken with O(refresh).
-      - V(query) lists the holds.
+      - V(settled) drains the nodes that have a hardware fault, worst first, and returns those that have earned it.
+      - V(recovering) checks that the node is ours and empty, and counts an attempt at recovery.
+      - V(held) drains the node for a repair of its files, and V(released) gives it back.
+      - V(refreshed) reconfigures the controller if that repair needs it.
     type: str
-    choices: [held, refreshed, released, query]
+    choices: [settled, recovering, held, refreshed, released]
     required: true
-  node:
-    description: Slurm's name for the node.
-    type: str
   cluster:
     description: The node's C(ClusterName). The module fails if this controller serves another.
     type: str
@@ -40,14 +35,9 @@ options:
     type: str
     choices: [now, if_idle, never]
     default: now
-  cause:
-    description: Why. It goes into the drain's reason. A node that a person resumed is not drained again for one cause.
-    type: str
-    default: ""
-  refresh:
-    description: The work needs C(scontrol reconfigure). The node is not drained if that would change other nodes.
-    type: bool
-    default: false
+  claim:
+    description: For V(held), the C(reason), and the C(evidence) that a person's resume would acknowledge.
+    type: dict
   restarted_since:
     description: The RV(agent_started) of the hold. The node is released only once a newer slurmd has registered.
     type: str
@@ -62,7 +52,9 @@ EXAMPLES = r"""
   gpuops.fleet.node_hold:
     node: node63
     state: held
-    cause: firmware update
+    claim:
+      reason: a new gres.conf
+      evidence: [change 17]
   delegate_to: head
   register: hold
 
@@ -76,69 +68,61 @@ EXAMPLES = r"""
 RETURN = r"""
 ready:
   description: The node is out of service and runs no job.
-  returned: unless O(state=query)
+  returned: unless O(state=settled)
   type: bool
 done:
   description: What was done, in words.
-  returned: unless O(state=query)
+  returned: unless O(state=settled)
   type: str
 left:
   description: What the node waits for, in words.
-  returned: unless O(state=query)
+  returned: unless O(state=settled)
   type: str
 agent_started:
   description: When the node's slurmd started.
   returned: when RV(ready)
   type: str
-holds:
-  description: The holds on record, by node.
-  returned: if O(state=query)
+outcomes:
+  description: The other values, for each node that needed anything.
+  returned: if O(state=settled)
   type: dict
 """
 
-from contextlib import nullcontext
 from pathlib import Path
 
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._errors import failing_cleanly
-from ..module_utils._holds import Holds, Outcome
-from ..module_utils._slurm.ledger import FileLedger, locked
+from ..module_utils._holds.operations import ARGUMENT_SPEC, operate, recovering
+from ..module_utils._slurm.operations import Repairs
 from ..module_utils._slurm.scheduler import SlurmScheduler
 
-
-def act(module: AnsibleModule) -> Outcome:
-    options, node = module.params, module.params["node"]
-    scheduler = SlurmScheduler(options["slurm_conf"] and Path(options["slurm_conf"]), options["cluster"])
-    if options["restarted_since"] and not module.check_mode:
-        scheduler.wait_for_agent(node, options["restarted_since"], options["timeout"])
-    with nullcontext() if module.check_mode else locked():
-        holds = Holds(scheduler, FileLedger(module), check_mode=module.check_mode)
-        if options["state"] == "held":
-            return holds.take(node, options["take_out"], options["cause"], refresh=options["refresh"])
-        return holds.refresh(node) if options["state"] == "refreshed" else holds.release(node)
+STATES = ["settled", "recovering", "held", "refreshed", "released"]
 
 
 def main() -> None:
     module = AnsibleModule(
         argument_spec={
-            "state": {"type": "str", "choices": ["held", "refreshed", "released", "query"], "required": True},
-            "node": {"type": "str"},
+            **ARGUMENT_SPEC,
+            "state": {"type": "str", "choices": STATES, "required": True},
             "cluster": {"type": "str"},
             "slurm_conf": {"type": "path"},
             "take_out": {"type": "str", "choices": ["now", "if_idle", "never"], "default": "now"},
-            "cause": {"type": "str", "default": ""},
-            "refresh": {"type": "bool", "default": False},
+            "claim": {"type": "dict"},
             "restarted_since": {"type": "str"},
             "timeout": {"type": "int", "default": 120},
         },
-        required_if=[("state", state, ["node"]) for state in ("held", "refreshed", "released")],
+        required_if=[("state", "settled", ["requests"]), ("state", "held", ["claim"])]
+        + [("state", state, ["node"]) for state in STATES[1:]],
         supports_check_mode=True,
     )
+    options = module.params
     with failing_cleanly(module):
-        if module.params["state"] == "query":
-            module.exit_json(changed=False, holds=FileLedger(module).holds)
-        module.exit_json(**act(module)._asdict())
+        scheduler = SlurmScheduler(module, options["slurm_conf"] and Path(options["slurm_conf"]), options["cluster"])
+        if options["restarted_since"] and not module.check_mode:
+            scheduler.wait_for_agent(options["node"], options["restarted_since"], options["timeout"])
+        operation = recovering if options["state"] == "recovering" else getattr(Repairs(scheduler), options["state"])
+        module.exit_json(**operate(scheduler, operation, options, check_mode=module.check_mode))
 
 
 if __name__ == "__main__":

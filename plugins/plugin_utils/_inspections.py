@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from ..module_utils._actions import Action
-from ..module_utils._findings import Finding
+from ..module_utils._findings import Finding, key
 from . import _clusters
 from ._settings import Settings
 
 Kind = Literal["node", "cluster"]
 
 _REGISTERS: dict[Kind, str] = {"node": "_gpuops_node", "cluster": "_gpuops_cluster"}
-_ROLES: dict[Kind, list[str]] = {"node": ["slurm_gres"], "cluster": _clusters.ROLES}
+_ROLES: dict[Kind, list[str]] = {"node": ["gpu_drain", "slurm_gres"], "cluster": _clusters.ROLES}
 
 
 @dataclass
@@ -30,10 +30,24 @@ class Inspection:
     def node_name(self) -> str:
         return str((self.evidence.get("slurm") or {}).get("node") or self.settings.get("node_name") or self.host)
 
+    def unfixed(self) -> list[Finding]:
+        """The findings that no action put right."""
+        on_cluster = self.kind == "cluster"
+        fixed = {(action.node if on_cluster else None, each) for action in self.actions for each in action.fixed}
+        return [
+            found
+            for found in self.findings
+            if ((found["node"] or found["subject"]) if on_cluster else None, key(found["code"], found["subject"]))
+            not in fixed
+        ]
 
-def gather(task_vars: Mapping[str, Any]) -> Iterator[Inspection]:
-    """One pass over the play's hosts. Done for each host, it would take quadratic time."""
-    for host in task_vars["ansible_play_hosts_all"]:
+
+def gather(task_vars: Mapping[str, Any], planned: Mapping[str, list[dict[str, Any]]]) -> Iterator[Inspection]:
+    """One pass over the play's hosts. Done for each host, it would take quadratic time.
+
+    `planned` holds what the plan itself did or refused on each host.
+    """
+    for host in task_vars["ansible_play_batch"]:
         variables = task_vars["hostvars"][host]
         for kind, register in _REGISTERS.items():
             if register in variables:
@@ -41,4 +55,5 @@ def gather(task_vars: Mapping[str, Any]) -> Iterator[Inspection]:
                 actions = [Action(**action) for role in _ROLES[kind] for action in variables.get(f"{role}_actions", [])]
                 if "_gpuops_failure" in variables and not any(action.failed for action in actions):
                     actions.append(Action(host, "playbook", failed=True, left=variables["_gpuops_failure"]))
+                actions = [Action(**action) for action in planned.get(host, []) if kind == "node"] + actions
                 yield Inspection(host, kind, list(found["findings"]), found["settings"], found["evidence"], actions)

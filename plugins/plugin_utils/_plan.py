@@ -2,39 +2,87 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
+from ..module_utils._actions import Action
+from ..module_utils._holds.records import Outcome
 from . import _clusters
 from ._inspections import Inspection
 
-# The nodes that each Slurm controller holds, or why that could not be read.
-Controllers = Mapping[str, Collection[str] | Exception]
+NO_SCHEDULER = "only reported: the inventory has no group slurm_controller, and no cluster has this node"
+
+Answer = Mapping[str, Any]  # A scheduler's answer to its call, with that call as `item`.
 
 
 @dataclass
 class Plan:
-    roles: dict[str, list[str]] = field(default_factory=dict)  # By inventory host. Most hosts have none.
-    withheld: dict[str, str] = field(default_factory=dict)  # Why a host that needs a role does not get it.
+    """Each is by inventory host, and most hosts are in none."""
+
+    roles: dict[str, list[str]] = field(default_factory=dict)
+    actions: dict[str, list[Action]] = field(default_factory=dict)  # What was done or refused already.
+    schedulers: dict[str, dict[str, Any]] = field(default_factory=dict)  # How its roles reach its scheduler.
+    recoveries: dict[str, str] = field(default_factory=dict)
+
+    def run(self, inspection: Inspection, role: str, answer: Answer | None = None) -> None:
+        self.roles.setdefault(inspection.host, []).append(role)
+        if answer:
+            self.schedulers[inspection.host] = {name: answer["item"][name] for name in ("host", "module", "options")}
+
+    def note(self, inspection: Inspection, role: str, **what: Any) -> None:
+        self.actions.setdefault(inspection.host, []).append(Action(inspection.node_name, role, **what))
 
 
-def make_plan(inspections: Iterable[Inspection], controllers: Controllers) -> Plan:
-    plan = Plan()
-    for inspection in inspections:
-        if inspection.evidence.get("gres_repair"):
-            _plan_gres(plan, inspection, controllers)
-        if inspection.kind == "cluster" and inspection.settings:
-            for role in _clusters.roles_needed(inspection.findings, inspection.settings):
-                plan.roles.setdefault(inspection.host, []).append(role)
+def make_plan(inspections: Sequence[Inspection], answers: Sequence[Answer], *, repairs: bool = True) -> Plan:
+    plan, unasked = Plan(), {each.host: each for each in inspections if each.kind == "node"}
+    for answer in answers:
+        nodes = [unasked.pop(host) for host in answer["item"]["hosts"].values()]
+        if "trouble" in answer:
+            for node in filter(_needs_something, nodes):
+                left = f"only reported, since its scheduler cannot be asked: {answer['trouble']}"
+                plan.note(node, "plan", left=left, failed=not answer["is_unreachable"])
+            continue
+        for node in nodes:
+            _plan_hardware(plan, node, answer)
+        if repairs and "repairs" in answer:
+            _plan_repairs(plan, [node for node in nodes if node.evidence["gres_repair"]], answer)
+    for node in filter(_needs_something, unasked.values()):
+        plan.note(node, "plan", left=NO_SCHEDULER)
+    for cluster in inspections:
+        if repairs and cluster.kind == "cluster" and cluster.settings:
+            for role in _clusters.roles_needed(cluster.findings, cluster.settings):
+                plan.run(cluster, role)
     return plan
 
 
-def _plan_gres(plan: Plan, inspection: Inspection, controllers: Controllers) -> None:
-    needed = inspection.evidence["gres_repair"]["when"] != "never"
-    controller = inspection.settings["slurm_controller"]
-    held = controllers.get(controller, ValueError("the inventory has no group slurm_controller"))
-    if isinstance(held, Exception):
-        if needed:
-            plan.withheld[inspection.host] = f"only reported, since the Slurm controller cannot be asked: {held}"
-    elif needed or inspection.node_name in held:
-        plan.roles.setdefault(inspection.host, []).append("slurm_gres")
+def _needs_something(node: Inspection) -> bool:
+    return bool(node.evidence.get("claim")) or (node.evidence.get("gres_repair") or {}).get("when", "never") != "never"
+
+
+def _plan_hardware(plan: Plan, node: Inspection, answer: Answer) -> None:
+    if node.node_name in answer["outcomes"]:
+        outcome = Outcome(**answer["outcomes"][node.node_name])
+        plan.note(
+            node, "gpu_drain", changed=outcome.changed, failed=outcome.failed, done=outcome.done, left=outcome.left
+        )
+        if outcome.next:
+            plan.recoveries[node.host] = outcome.next
+            plan.run(node, "gpu_drain", answer)
+
+
+def _plan_repairs(plan: Plan, nodes: list[Inspection], answer: Answer) -> None:
+    """The budget's room goes to the urgent repairs first. Each role still asks for its node under the lock."""
+    state = answer["repairs"]
+    room, begun, free, busy = state["room"], *(set(state[name]) for name in ("begun", "free_of_charge", "allocated"))
+    for node in sorted(nodes, key=lambda node: node.evidence["gres_repair"]["when"] != "now"):
+        when, name = node.evidence["gres_repair"]["when"], node.node_name
+        if name in begun or (when != "never" and name in free):
+            plan.run(node, "slurm_gres", answer)
+        elif when == "if_idle" and name in busy:
+            plan.note(node, "plan", left="a run that finds it idle will repair it")
+        elif when != "never" and room > 0:
+            room -= 1
+            plan.run(node, "slurm_gres", answer)
+        elif when != "never":
+            plan.note(node, "plan", left=f"held back: {state['limit']}")

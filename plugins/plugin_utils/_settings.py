@@ -9,6 +9,9 @@ from typing import Any
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 from ..module_utils._errors import GpuopsError
+from ..module_utils._holds.budget import parse_limit
+from ..module_utils._policy import parse_actions, parse_fail_on
+from ..module_utils._rdma.facts import EXPECTED_SPEC
 from ..module_utils._slurm.gpu_types import parse_type_map
 from . import _clusters
 
@@ -24,12 +27,27 @@ SPEC: dict[str, dict[str, Any]] = {
     "gpuops_slurm_conf": {"type": "str"},
     "gpuops_gres_conf": {"type": "str"},
     "gpuops_gpu_types": {"type": "dict", "default": {}},
+    "gpuops_gpu_count": {"type": "int"},
+    "gpuops_driver_timeout": {"type": "int"},
+    "gpuops_ib_expected": EXPECTED_SPEC,
+    "gpuops_ib_exclude": {"type": "list", "elements": "str"},
+    "gpuops_actions": {"type": "dict", "default": {}},
+    "gpuops_max_new": {"type": "str"},
+    "gpuops_max_out": {"type": "str"},
+    "gpuops_stable_for": {"type": "int"},
+    "gpuops_lease_namespace": {"type": "str"},
+    "gpuops_acceptance_command": {"type": "str"},
+    "gpuops_fail_on": {"type": "list", "elements": "str", "default": []},
     **_clusters.SPEC,
     "gpuops_verify_timeout": {"type": "int", "default": 300},
 }
-_FACTS = {"gpuops_gpu"}  # Ansible makes variables of them too.
+_FACTS = {"gpuops_gpu", "gpuops_ib"}  # Ansible makes variables of them too.
 _PARSERS: dict[str, Callable[[object], object]] = {
     "gpuops_gpu_types": parse_type_map,
+    "gpuops_actions": parse_actions,
+    "gpuops_max_new": parse_limit,
+    "gpuops_max_out": parse_limit,
+    "gpuops_fail_on": parse_fail_on,
     **_clusters.PARSERS,
 }
 
@@ -54,7 +72,8 @@ def parse_settings(variables: Mapping[str, object], groups: Mapping[str, list[st
         raise GpuopsError(result.error_messages[0])
     for name, parse in _PARSERS.items():
         try:
-            parse(result.validated_parameters[name])
+            if result.validated_parameters[name] is not None:
+                parse(result.validated_parameters[name])
         except GpuopsError as error:
             raise GpuopsError(f"{name}: {error}") from None
     settings = {name.removeprefix(PREFIX): value for name, value in result.validated_parameters.items()}

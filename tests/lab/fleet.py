@@ -4,6 +4,7 @@ import json
 import os
 import re
 import sys
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -107,7 +108,7 @@ class Lab:
 
     def environment(self):
         """Under it, Ansible knows the lab and nothing else."""
-        inventory = self.folder / "inventory.json"
+        inventory = Path(tempfile.mkdtemp(dir=self.folder), "inventory.json")
         inventory.write_text(json.dumps({group: {"hosts": hosts} for group, hosts in self.groups.items()}, indent=2))
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(("ANSIBLE_", "K8S_AUTH_", "KUBE"))}
         return inherited | {
@@ -119,8 +120,7 @@ class Lab:
         }
 
     def playbook(self, playbook, *arguments, **variables):
-        report = self.folder / "report/report.json"
-        report.unlink(missing_ok=True)
+        report = Path(tempfile.mkdtemp(dir=self.folder), "report.json")
         extra = json.dumps({"gpuops_report_dir": str(report.parent), **variables})
         done = run(
             "ansible-playbook", playbook, "-e", extra, *arguments, cwd=CHECKOUT, env=self.environment(), check=False

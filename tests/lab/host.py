@@ -1,6 +1,8 @@
 """A host: systemd and sshd in a container, on a disk that survives reboots."""
 
 import importlib.util
+import os
+import select
 import threading
 import time
 from contextlib import suppress
@@ -13,6 +15,7 @@ from lab.machine import LabError, run, wait_until
 REBOOT = 133  # systemd-nspawn's exit status when the host asks for one.
 SLURM_NOTICES_A_REBOOT = 3  # Seconds that a host must stay away.
 SITE_PACKAGES = "usr/lib/python3/dist-packages"
+FABRIC_MANAGER = "[Service]\nExecStart=/usr/local/bin/nv-fabricmanager\n[Install]\nWantedBy=multi-user.target\n"
 
 
 class Host:
@@ -23,14 +26,18 @@ class Host:
         self._sandbox = sandbox
         self._folder = sandbox.folder / name
         self._pid = None
-        for part in ("disk", "work", "root", "hw/dev"):
+        for part in ("disk", "work", "root", "hw/dev", "hw/devices"):
             (self._folder / part).mkdir(parents=True)
         overlay = f"lowerdir={':'.join(map(str, layers))},upperdir={self._folder}/disk,workdir={self._folder}/work"
         sandbox.run("mount", "-t", "overlay", "-o", overlay, "overlay", self._folder / "root")
         self.write("/etc/hostname", f"{name}\n")
         self.write("/etc/systemd/system.conf.d/lab.conf", "[Manager]\nDefaultTimeoutStopSec=3s\n")
         self.write("/usr/local/sbin/lab-init", (GUEST / "init").read_text(), 0o755)
-        self.write("/usr/local/bin/open-gpus", (GUEST / "open-gpus").read_text(), 0o755)
+        for program in ("open-gpus", "modinfo", "nv-fabricmanager"):
+            self.write(f"/usr/local/bin/{program}", (GUEST / program).read_text(), 0o755)
+        self.write("/etc/systemd/system/nvidia-fabricmanager.service", FABRIC_MANAGER)
+        if hardware.switches:
+            self.enable("nvidia-fabricmanager")
         self.write(f"/{SITE_PACKAGES}/pynvml.py", Path(importlib.util.find_spec("pynvml").origin).read_text())
 
     def path(self, path):
@@ -75,6 +82,21 @@ class Host:
         except LabError as error:
             raise LabError(f"{self.name}: {error}\n{self._sandbox.log(self.name)}") from None
 
+    def _feed_journal(self, kmsg):
+        """Through a pipe, the journal takes each record and none is left to read. It must come one per write."""
+        os.mkfifo(kmsg)
+        pipe = os.open(kmsg, os.O_RDWR)
+
+        def feed():
+            for record in self.hardware.kmsg():
+                os.write(pipe, record.encode())
+                wait_until(lambda: not select.select([pipe], [], [], 0)[0], "the journal")
+
+        threading.Thread(target=feed, daemon=True).start()
+
+    def uptime(self):
+        return float(self.run("cat /proc/uptime").split()[0])
+
     def _stay_on(self):
         while self._boot() == REBOOT:
             remove_cgroups([self._sandbox.path(cgroup) for cgroup in self._sandbox.cgroups(self.name)])
@@ -83,19 +105,22 @@ class Host:
     def _boot(self):
         hw = self._folder / "hw"
         self.hardware.render(hw)
-        self.hardware.make_device_files(hw / "dev")
+        self.hardware.make_device_files(hw / "devices")
+        if self.hardware.log_wrapped:
+            self._feed_journal(hw / "dev/kmsg")
         cgroups = self._sandbox.cgroups(self.name)
         for cgroup in cgroups:
             self._sandbox.path(cgroup).mkdir(parents=True)
         join = "".join(f"echo 0 > {cgroup}/cgroup.procs; " for cgroup in cgroups)
-        uptime = int(time.clock_gettime(time.CLOCK_BOOTTIME))
+        uptime = int(time.monotonic()) - self.hardware.uptime
         nspawn = self._sandbox.start(
             self.name,
             *("sh", "-ec", f'{join}exec "$@"', "-", "nsenter", f"--net=/run/netns/{self.name}"),
-            *("unshare", "--time", f"--boottime=-{uptime}", "env", "SYSTEMD_NSPAWN_UNIFIED_HIERARCHY=1"),
+            *("unshare", "--time", f"--boottime={-uptime}", f"--monotonic={-uptime}"),
+            *("env", "SYSTEMD_NSPAWN_UNIFIED_HIERARCHY=1"),
             *("systemd-nspawn", "--directory", self._folder / "root", "--machine", self.name, "--register=no"),
             *("--keep-unit", "--link-journal=no", "--console=pipe", "--resolv-conf=off", "--timezone=off"),
-            *(f"--bind={hw}:/hw", f"--bind-ro={hw}/kmsg:/dev/kmsg", "/usr/local/sbin/lab-init"),
+            *(f"--bind={hw}:/hw", f"--bind-ro={hw}/dev/kmsg:/dev/kmsg", "/usr/local/sbin/lab-init"),
         )
         init = self._sandbox.path(cgroups[0]) / "payload/init.scope/cgroup.procs"
         while nspawn.poll() is None:

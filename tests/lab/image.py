@@ -4,6 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
+from lab.driver import VERSION
 from lab.machine import cached, run, say
 
 GUEST = Path(__file__).with_name("guest")
@@ -56,5 +57,7 @@ def _fetch_nvidia_smi(layer, debian):
 
 
 def _build_nvml(layer):
-    (layer / "usr/lib").mkdir(parents=True)
-    run("gcc", "-shared", "-fPIC", "-Wall", "-Werror", "-o", layer / "usr/lib/libnvidia-ml.so.1", GUEST / "nvml.c")
+    library = layer / f"usr/lib/libnvidia-ml.so.{VERSION}"
+    library.parent.mkdir(parents=True)
+    run("gcc", "-shared", "-fPIC", "-Wall", "-Werror", "-o", library, GUEST / "nvml.c")
+    library.with_name("libnvidia-ml.so.1").symlink_to(library.name)

@@ -20,4 +20,12 @@ Name=gpu Type=rtx3080 File=/dev/nvidia4
 """,
 )
 
-FOR_ROLE = {"slurm_gres": WRONG_GPU}  # What each role's molecule scenario starts from.
+
+def plain_node(hardware):
+    """A node whose files are right."""
+    count = len(hardware.cards)
+    return SlurmNode(hardware, f"gpu:{count}", f"Name=gpu File=/dev/nvidia[0-{count - 1}]\n")
+
+
+# What each role's molecule scenario starts from.
+FOR_ROLE = {"slurm_gres": WRONG_GPU, "gpu_drain": plain_node(Hardware.of(A100, A100).with_readings(1, ecc=3))}

@@ -41,7 +41,7 @@ def run(*argv, check=True, **options):
     """Run a command to its end. A failure carries the command's output."""
     if "input" not in options:
         options["stdin"] = subprocess.DEVNULL
-    done = subprocess.run([str(word) for word in argv], capture_output=True, text=True, check=False, **options)
+    done = subprocess.run([str(word) for word in argv], capture_output=True, errors="replace", check=False, **options)
     if check and done.returncode:
         raise LabError(f"{' '.join(done.args)} exited {done.returncode}:\n{(done.stdout + done.stderr)[-4000:]}")
     return done

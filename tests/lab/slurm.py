@@ -51,6 +51,10 @@ class Slurm:
         self.run = controller.run
 
     def state(self, node):
+        """Without the NOT_RESPONDING that every resumed node shows until its next ping."""
+        return self._state(node).removesuffix("+NOT_RESPONDING")
+
+    def _state(self, node):
         shown = re.search(r"State=(\S+)", self.run(f"scontrol show node {node}", check=False))
         return shown and shown[1]
 
@@ -60,7 +64,7 @@ class Slurm:
         return shown and shown[1]
 
     def wait_for(self, node, state="IDLE"):
-        wait_until(lambda: self.state(node) == state, f"{node} to be {state}")
+        wait_until(lambda: self._state(node) == state, f"{node} to be {state}")
 
     def reboot(self, host, hardware=None, state="IDLE"):
         def started():

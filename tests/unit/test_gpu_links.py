@@ -12,7 +12,6 @@ ADDRESSES = [card.pci_address for card in FIVE_CARDS.cards]
 def boot(tmp_path):
     FIVE_CARDS.render(tmp_path)
     expected = {address: read_pci_id(tmp_path, address) for address in ADDRESSES}
-    (tmp_path / "dev").mkdir()
     for minor in range(5):
         (tmp_path / f"dev/nvidia{minor}").touch()
 

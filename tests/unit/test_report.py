@@ -17,7 +17,7 @@ REPAIRED = {"done": "repaired", "fixed": ["gres.wrong_type card"]}
 
 def node(name, when="now", summary="wrong", **action):
     findings = [finding("gres.wrong_type", name, "card", summary, "Fix it.")] if when != "never" else []
-    evidence = {"slurm": {"node": name, "cluster": "lab"}, "gres_repair": {"when": when}}
+    evidence = {"slurm": {"node": name, "cluster": "lab"}, "gres_repair": {"when": when}, "claim": None}
     return Inspection(name, "node", findings, SETTINGS, evidence, [Action(name, "slurm_gres", **action)])
 
 
@@ -27,6 +27,10 @@ def node(name, when="now", summary="wrong", **action):
         ({"gpuops_taint": {}}, "did you mean gpuops_taints"),
         ({"gpuops_taints": {"k": "delete"}}, "gpuops_taints: k: 'delete' is not one of"),
         ({"gpuops_gpu_types": ["big"]}, "gpuops_gpu_types"),
+        ({"gpuops_actions": {"gpu.xids": "drain"}}, "did you mean gpu.xid"),
+        ({"gpuops_actions": {"gpu.unreadable": "drain"}}, "not one of report"),
+        ({"gpuops_max_new": "a few"}, "gpuops_max_new"),
+        ({"gpuops_fail_on": ["faults"]}, "did you mean fault"),
         ({"gpuops_accept": ["everything"]}, "gpuops_accept"),
         ({"gpuops_verify_timeout": "soon"}, "gpuops_verify_timeout"),
     ],
@@ -36,32 +40,56 @@ def test_a_bad_setting_is_named(variables, message):
         parse_settings(variables, {})
 
 
-def test_the_plan_has_wrong_nodes_and_unfinished_ones():
-    plan = make_plan([node("wrong"), node("right", "never"), node("held", "never")], {"head": ["held"]})
-    assert plan.roles == {"wrong": ["slurm_gres"], "held": ["slurm_gres"]}
+def answer(nodes, **rest):
+    call = {"host": "head", "module": "node_hold", "options": {}, "hosts": {each.host: each.host for each in nodes}}
+    return [{"item": call, **rest}]
+
+
+def test_the_plan_finishes_what_was_begun_and_gives_its_room_to_the_urgent():
+    states = {"lucky": "if_idle", "wrong": "now", "out": "now", "right": "never", "begun": "never"}
+    nodes = [node(name, when) for name, when in states.items()]
+    repairs = {"room": 1, "limit": "one", "begun": ["begun"], "free_of_charge": ["out"], "allocated": []}
+    plan = make_plan(nodes, answer(nodes, outcomes={}, repairs=repairs))
+    assert (sorted(plan.roles), plan.actions["lucky"][0].left) == (["begun", "out", "wrong"], "held back: one")
 
 
 def test_without_its_controller_a_node_is_only_reported():
-    plan = make_plan([node("wrong"), node("right", "never")], {"head": ConnectionError("no route")})
-    assert (plan.roles, list(plan.withheld)) == ({}, ["wrong"])
-    assert "no route" in plan.withheld["wrong"]
+    nodes = [node("wrong"), node("right", "never")]
+    plan = make_plan(nodes, answer(nodes, trouble="no route", is_unreachable=True))
+    assert (plan.roles, list(plan.actions)) == ({}, ["wrong"])
+    assert "no route" in plan.actions["wrong"][0].left
+
+
+def test_a_host_with_less_than_its_peers_gets_a_warning():
+    def host(name, gpus):
+        gpu = {"model": "H100", "pcie_width": 16, "nvlinks_up": None}
+        evidence = {"gpus": [gpu] * gpus, "ports": [], "product": "DGX", "sound": True, "claim": None}
+        return Inspection(name, "node", [], SETTINGS, evidence)
+
+    nodes = make_report([host("a", 8), host("b", 7), host("c", 8)], check_mode=False)["nodes"]
+    assert [[found["summary"] for found in each["findings"]] for each in nodes.values()] == [
+        [],
+        ["it has 7 GPUs, and 2 like hosts have 8"],
+        [],
+    ]
+    assert nodes["b"]["verdict"] == "healthy"
 
 
 @pytest.mark.parametrize(("check_mode", "verdict"), [(False, "healthy"), (True, "faulty")])
 def test_a_fixed_finding_stays_listed(check_mode, verdict):
-    entry = make_report([node("n1", **REPAIRED)], {}, check_mode=check_mode)["nodes"]["n1"]
+    entry = make_report([node("n1", **REPAIRED)], check_mode=check_mode)["nodes"]["n1"]
     assert (entry["verdict"], [found["fixed"] for found in entry["findings"]]) == (verdict, [not check_mode])
 
 
 def test_a_name_gets_its_cluster_only_where_two_share_it():
     clusters = [Inspection(name, "cluster", [], SETTINGS, {"nodes": ["same", name]}) for name in "ab"]
-    assert sorted(make_report(clusters, {}, check_mode=False)["nodes"]) == ["a", "a/same", "b", "b/same"]
+    assert sorted(make_report(clusters, check_mode=False)["nodes"]) == ["a", "a/same", "b", "b/same"]
 
 
 def test_like_nodes_share_a_row_and_healthy_ones_are_counted():
     nodes = [node(f"n{n}", **REPAIRED) for n in (10, 8, 9)] + [node("n1"), node("n2", "never")]
     assert [
-        line for line in render_table(make_report(nodes, {}, check_mode=False), 120).splitlines() if "--" not in line
+        line for line in render_table(make_report(nodes, check_mode=False), 120).splitlines() if "--" not in line
     ] == [
         "NODE     WRONG                   DONE      LEFT",
         "n1       gres.wrong_type: wrong  nothing   Fix it.",
@@ -71,6 +99,6 @@ def test_like_nodes_share_a_row_and_healthy_ones_are_counted():
 
 
 def test_a_hosts_text_fits_the_width_and_cannot_steer_the_terminal():
-    table = render_table(make_report([node("n1", summary="\x1b[2J" + "x" * 500)], {}, check_mode=False), 80)
+    table = render_table(make_report([node("n1", summary="\x1b[2J" + "x" * 500)], check_mode=False), 80)
     assert "\x1b" not in table
     assert max(map(len, table.splitlines())) == 80

@@ -4,19 +4,36 @@ from __future__ import annotations
 
 import os
 import pickle
+import re
 import select
 import signal
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import NoReturn, TypeVar
 
+from .. import _sysfs
 from .._errors import GpuopsError
 
 T = TypeVar("T")
 
+NAME = "gpuops-probe"
+
+
+def processes() -> dict[str, str | None]:
+    return {pid: _sysfs.text(Path("/proc", pid, "comm")) for pid in os.listdir("/proc") if pid.isdecimal()}
+
+
+def _cannot_die(pid: str) -> bool:
+    status = _sysfs.text(Path("/proc", pid, "status")) or ""
+    pending = re.search(r"ShdPnd:\s*(\w+)", status)
+    return bool(pending and int(pending[1], 16) >> (signal.SIGKILL - 1) & 1 and "zombie" not in status)
+
 
 def call_with_deadline(function: Callable[[], T], seconds: float) -> T:
+    if stuck := [pid for pid, name in processes().items() if name in (NAME, "nvidia-smi") and _cannot_die(pid)]:
+        raise GpuopsError(f"the driver still blocks process {stuck[0]}, which was killed, so it is not asked again")
     reading, writing = os.pipe()
     child = os.fork()
     if not child:
@@ -37,6 +54,7 @@ def call_with_deadline(function: Callable[[], T], seconds: float) -> T:
 def _answer(function: Callable[[], object], writing: int) -> NoReturn:
     try:
         os.setsid()
+        Path("/proc/self/comm").write_text(NAME)
         nowhere = os.open(os.devnull, os.O_RDWR)
         for stream in (0, 1, 2):  # sshd ends a command only once nothing holds them open.
             os.dup2(nowhere, stream)

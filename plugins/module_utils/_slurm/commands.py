@@ -13,7 +13,6 @@ from .._errors import GpuopsError
 
 TIMEOUT = 60
 
-_BUSY_STATES = {"ALLOCATED", "MIXED", "COMPLETING"}
 _AUTHOR = re.compile(r" \[[^\[\]]*@[^\[\]]*\]$")
 
 
@@ -79,11 +78,6 @@ class Commands:
         if not status or not status.states:
             raise GpuopsError(f"Slurm shows no single node named {name}")
         return status
-
-    def has_jobs(self, name: str, status: NodeStatus) -> bool:
-        """A suspended job keeps its GPUs although its node shows as idle."""
-        listing = ("--all", "--noheader", "--format=%i", f"--nodelist={name}")
-        return bool(status.states & _BUSY_STATES or self.run("squeue", *listing).stdout.strip())
 
 
 def _field(pattern: str, text: str) -> str:

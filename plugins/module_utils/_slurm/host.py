@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -33,9 +32,9 @@ def find_slurm_conf() -> Path | None:
     for folder in USUAL_FOLDERS:
         if (folder / "slurm.conf").exists():
             return folder / "slurm.conf"
-    if shutil.which("slurmd"):
+    if any(Path("/etc/systemd/system").glob("*.wants/slurmd.service")):
         folders = ", ".join(map(str, USUAL_FOLDERS))
-        raise GpuopsError(f"slurmd is installed, but slurm.conf is in none of {folders}; set gpuops_slurm_conf")
+        raise GpuopsError(f"slurmd is enabled, but slurm.conf is in none of {folders}; set gpuops_slurm_conf")
     return None
 
 

@@ -13,12 +13,13 @@ from .._cards import Card
 from .._errors import GpuopsError
 from .._files import printable
 from .._findings import Finding
+from .conf import read_conf
 from .gpu_types import parse_type_map
 from .host import read_host
 from .layout import Layout
 from .repair import REPAIRED, Repair, plan_repair
 from .rules import judge
-from .site import read_site
+from .site import find_node, read_site
 
 ARGUMENT_SPEC: dict[str, dict[str, Any]] = {
     "slurm_conf": {"type": "path"},
@@ -60,13 +61,23 @@ class Inspection:
         return "".join(f"{line}\n" for file in lines for line in file)
 
 
+def name_in_slurm(slurm_conf: Path, node: str | None) -> dict[str, str]:
+    """Enough to drain the node, even if its gres.conf cannot be read."""
+    slurm = read_conf(slurm_conf)
+    return {"node": find_node(slurm, node, _hostnames())[0], "cluster": slurm.value("clustername")}
+
+
+def _hostnames() -> list[str]:
+    hostname = socket.gethostname()
+    return [hostname.partition(".")[0], hostname]
+
+
 def inspect(slurm_conf: Path, options: Mapping[str, Any], cards: list[Card], *, live: bool) -> Inspection:
     """Unless `live`, nothing but Slurm's files is read."""
     if nameless := [card.pci_address for card in cards if card.model is None or card.minor is None]:
         raise GpuopsError(f"the model or the device minor of the GPU at {nameless[0]} is not known")
     gres_conf = Path(options["gres_conf"] or slurm_conf.with_name("gres.conf"))
-    hostname = socket.gethostname()
-    site = read_site(slurm_conf, gres_conf, options["node"], [hostname.partition(".")[0], hostname])
+    site = read_site(slurm_conf, gres_conf, options["node"], _hostnames())
     files, addresses = (device.file for device in site.listed), (card.pci_address for card in cards)
     host = read_host(files, addresses, list(site.gres_conf.files)) if live else None
     layout = Layout(site, sorted(cards), parse_type_map(options["gpu_types"]), host)

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import hashlib
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from .._findings import Finding
+from .._findings import CATALOGUE, Finding
 from .._gpu_links import SCRIPT
 from .assignment import CannotRepairError, assign
 from .edits import edited_files
 from .layout import Layout
 
-REPAIRED = ("gres.wrong_type", "gres.missing_device", "gres.stale_link", "gres.no_boot_step", "gres.right_by_luck")
+REPAIRED = [code for code, entry in CATALOGUE.items() if entry.action == "repair" and code.startswith("gres.")]
 
 _NETWORK_FILESYSTEM = re.compile(r"nfs4?|cifs|smb3|lustre|gpfs|beegfs|ceph|panfs|wekafs|afs|9p|virtiofs|fuse\..*")
 _GENERATED = re.compile(
@@ -28,7 +27,6 @@ class Repair:
     """`now` drains the node, `if_idle` waits for a moment when no job runs, and `never` leaves it to a person."""
 
     when: Literal["now", "if_idle", "never"]
-    cause: str  # Changes when the evidence does.
     obstacle: str = ""
     texts: dict[Path, str] = field(default_factory=dict)
     cards: list[str] = field(default_factory=list)  # The PCI addresses that the new text links to.
@@ -44,19 +42,16 @@ def plan_repair(layout: Layout, findings: list[Finding]) -> Repair | None:
     if not causes:
         return None
     urgent = any(found["severity"] == "fault" for found in causes)
-    digest = hashlib.sha256(repr([(found["subject"], found["summary"]) for found in causes]).encode()).hexdigest()
-    cause = f"{causes[0]['code']} {digest[:8]}"
     try:
         _check_files_decide(layout)
         seats = assign(layout, keep_served_cards=urgent)
         texts = edited_files(layout.site, seats)
     except CannotRepairError as obstacle:
-        return Repair("never", cause, str(obstacle))
+        return Repair("never", str(obstacle))
     if reason := _why_an_edit_would_not_hold(layout, texts):
-        return Repair("never", cause, reason, texts)
+        return Repair("never", reason, texts)
     return Repair(
         "now" if urgent else "if_idle",
-        cause,
         texts=texts,
         cards=sorted(seat.card.pci_address for seat in seats.values()),
         reorders=layout.site.autodetect or any(seat.type not in (None, old.type) for old, seat in seats.items()),

@@ -2,37 +2,53 @@
 
 from __future__ import annotations
 
+import re
 import time
+from contextlib import AbstractContextManager
 from pathlib import Path
 
+from ansible.module_utils.basic import AnsibleModule
+
 from .._errors import GpuopsError
-from .._holds import Standing
-from .commands import Commands
+from .._holds.records import Hold, Standing
+from . import ledger
+from .commands import Commands, NodeStatus
 from .conf import read_conf
 from .site import node_lines, parse_gres
 
 _NOT_SERVING = {"INVALID_REG", "NOT_RESPONDING", "UNKNOWN"}
+_ALLOCATED = {"ALLOCATED", "MIXED", "COMPLETING"}
+_SLURMS_REASONS = re.compile(
+    r"gres/\w+ |Low (RealMemory|socket|CPUs|TmpDisk)|Not responding$|Node unexpectedly rebooted$"
+)
 
 
 class SlurmScheduler:
-    def __init__(self, slurm_conf: Path | None, cluster: str | None) -> None:
-        self._commands = Commands(slurm_conf)
+    def __init__(self, module: AnsibleModule, slurm_conf: Path | None, cluster: str | None) -> None:
+        self._module, self._commands = module, Commands(slurm_conf)
         if cluster and (serving := self._commands.setting("ClusterName")).lower() != cluster.lower():
-            raise GpuopsError(
-                f"this controller serves the cluster {serving}, not {cluster}; set gpuops_slurm_controller"
-            )
+            raise GpuopsError(f"this controller serves {serving}, not {cluster}; set gpuops_slurm_controller")
+
+    def lock(self) -> AbstractContextManager[None]:
+        return ledger.locked()
+
+    def read_holds(self) -> dict[str, Hold]:
+        return ledger.read()
+
+    def write_hold(self, node: str, hold: Hold | None) -> None:
+        others = {name: other for name, other in ledger.read().items() if name != node}
+        ledger.write(self._module, {**others, node: hold} if hold else others)
+
+    def gpu_nodes(self) -> dict[str, Standing]:
+        return {name: _standing(status) for name, status in self._commands.nodes().items() if "gpu" in status.gres}
 
     def standing(self, node: str) -> Standing:
-        status = self._commands.node(node)
-        drained, down = "DRAIN" in status.states, "DOWN" in status.states
-        return Standing(
-            out=drained or down,
-            reason=status.reason,
-            busy=self._commands.has_jobs(node, status),
-            # With ReturnToService=2, slurmd's next start brings back a node that a person set DOWN.
-            stays_out=drained or (down and status.reason == "Not responding"),
-            agent_started=status.slurmd_started,
-        )
+        return _standing(self._commands.node(node))
+
+    def has_work(self, node: str) -> bool:
+        """A suspended job keeps its GPUs although its node shows as idle."""
+        listing = ("--all", "--noheader", "--format=%i", f"--nodelist={node}")
+        return self.standing(node).allocated or bool(self._commands.run("squeue", *listing).stdout.strip())
 
     def take_out(self, node: str, reason: str) -> None:
         self._commands.run("scontrol", "update", f"NodeName={node}", "State=DRAIN", f"Reason={reason}")
@@ -67,6 +83,17 @@ class SlurmScheduler:
     def refresh(self) -> None:
         self.check_refresh()
         self._commands.run("scontrol", "reconfigure")
+
+
+def _standing(status: NodeStatus) -> Standing:
+    return Standing(
+        out=bool(status.states & {"DRAIN", "DOWN"}),
+        reason=status.reason,
+        stays_out="DRAIN" in status.states,  # With ReturnToService=2, slurmd's next start ends a mere DOWN.
+        reason_is_schedulers=bool(_SLURMS_REASONS.match(status.reason)),
+        allocated=bool(status.states & _ALLOCATED),
+        agent_started=status.slurmd_started,
+    )
 
 
 def _counts(gres: str, configured: str) -> dict[tuple[str, str | None], int]:

@@ -75,7 +75,7 @@ def file_key(line: Line) -> str:
 def read_site(slurm_conf: Path, gres_conf: Path, node: str | None, hostnames: Sequence[str]) -> Site:
     """Read the files for `node`, or else for the node that slurm.conf gives one of `hostnames`."""
     slurm = read_conf(slurm_conf)
-    node, promised = _find_node(slurm, node, hostnames)
+    node, promised = find_node(slurm, node, hostnames)
     cluster = slurm.value("clustername").lower()
     needed = gres_conf.exists() or any(gres.name == "gpu" for gres in promised)
     gres = read_conf(gres_conf, cluster) if needed else Conf(gres_conf)
@@ -120,7 +120,7 @@ def _count(text: str) -> int | None:
     return int(count[1]) << 10 * " kmgtp".index(count[2].lower() or " ") if count else None
 
 
-def _find_node(slurm: Conf, node: str | None, hostnames: Sequence[str]) -> tuple[str, list[Gres]]:
+def find_node(slurm: Conf, node: str | None, hostnames: Sequence[str]) -> tuple[str, list[Gres]]:
     for line, gres in node_lines(slurm):
         names = line.names("nodename")
         for name, hostname in zip(names, line.names("nodehostname") + names[len(line.names("nodehostname")) :]):

@@ -29,5 +29,5 @@
 
 - name: Build the links
   ansible.builtin.command:
-    argv: ["{{ slurm_gres_found.gres_repair.python }}", -I, /etc/gpuops/gpu-links.py]
+    argv: ["{{ slurm_gres_repair.python }}", -I, /etc/gpuops/gpu-links.py]
   changed_when: false  # Nothing uses them until gres.conf is written.

@@ -1,0 +1,56 @@
+"""How many more nodes may be taken out. It is counted from the cluster, so it holds across runs. Pure."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Mapping
+from fractions import Fraction
+from typing import NamedTuple
+
+from .._errors import GpuopsError
+from .records import Hold, Purpose
+
+HOUR = 3600
+MAX_NEW, MAX_OUT = "5%", "10%"
+
+_LIMIT = re.compile(r"([0-9]{1,6})|([0-9]{1,3}(?:\.[0-9]+)?) ?%")
+
+
+def parse_limit(value: object, nodes: int = 0) -> int:
+    """A count, or a share that is rounded down and at least 1."""
+    limit = _LIMIT.fullmatch(str(value).strip())
+    if not limit or (limit[2] and Fraction(limit[2]) > 100):
+        raise GpuopsError(f"{value!r} is neither a number of nodes nor a share such as 5%")
+    if limit[1]:
+        return int(limit[1])
+    return max(1, int(Fraction(limit[2]) * nodes / 100)) if Fraction(limit[2]) else 0
+
+
+class Room(NamedTuple):
+    nodes: int
+    limit: str  # The one that is tightest, in words.
+
+
+class Budget(NamedTuple):
+    max_new: str = MAX_NEW
+    max_out: str = MAX_OUT
+
+    def room(self, purpose: Purpose, holds: Mapping[str, Hold], out: Collection[str], total: int, now: float) -> Room:
+        """`out` names the nodes that are out of service, by anyone's doing. Only ours count."""
+        held = [hold for node, hold in holds.items() if hold.phase in ("taking", "ours") and node in out]
+        new = [{kind for at, kind in hold.history if at > now - HOUR} - {"recovery"} for hold in holds.values()]
+        max_new, max_out = parse_limit(self.max_new, total), parse_limit(self.max_out, total)
+        rooms = [
+            Room(max_out - len(held), f"gpuops_max_out allows {max_out} out at once"),
+            Room(max_new - sum(map(bool, new)), f"gpuops_max_new allows {max_new} an hour"),
+        ]
+        if purpose == "config":
+            repairs = sum("hardware" not in hold.claims for hold in held)
+            rooms += [
+                Room(max(1, max_out // 2) - repairs, f"repairs may use half of gpuops_max_out, which is {max_out}"),
+                Room(
+                    max(1, max_new // 2) - new.count({"config"}),
+                    f"repairs may use half of gpuops_max_new, which is {max_new}",
+                ),
+            ]
+        return min(rooms, key=lambda room: room.nodes)

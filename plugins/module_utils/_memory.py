@@ -1,0 +1,102 @@
+"""What a host remembers between runs: its hardware when last healthy, and its error counters."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ansible.module_utils.basic import AnsibleModule
+
+from . import _sysfs
+from ._errors import GpuopsError
+from ._files import write_text
+from ._findings import Finding, finding
+from ._kernel_log import read_uptime
+
+MEMORY = Path("var/lib/gpuops/host.json")
+VERSION = 1
+WINDOW = 3600  # Seconds between the readings that are kept, so a rate covers the last one to two hours.
+
+
+class Rise(NamedTuple):
+    errors: int
+    hours: float  # At least 1, so that one error in a short while is no high rate.
+
+
+@dataclass
+class Memory:
+    gpus: dict[str, dict[str, Any]] = field(default_factory=dict)  # By PCI address.
+    ports: dict[str, dict[str, Any]] = field(default_factory=dict)
+    # The rest holds for one boot.
+    boot_id: str | None = None
+    readings: list[dict[str, Any]] = field(default_factory=list)  # At most two, each `uptime` and `counters`.
+    acknowledged: float = -1  # The uptime up to which a person or a reset has dealt with the kernel's log.
+
+    def rise(self, counter: str, value: int, uptime: float | None) -> Rise | None:
+        """None without an earlier reading: a total says nothing of when the errors were."""
+        for reading in self.readings:
+            if counter in reading["counters"] and uptime is not None:
+                before = reading["counters"][counter]
+                hours = max(1, (uptime - reading["uptime"]) / 3600)
+                return Rise(value - before if value >= before else value, hours)
+        return None
+
+    def note(self, counters: Mapping[str, int], uptime: float) -> None:
+        if not self.readings or uptime - self.readings[-1]["uptime"] >= WINDOW:
+            self.readings = [*self.readings[-1:], {"uptime": uptime, "counters": {}}]
+        self.readings[-1]["counters"] = {**counters, **self.readings[-1]["counters"]}
+
+
+class DamagedError(GpuopsError):
+    pass
+
+
+def recall(root: Path, node: str | None) -> tuple[Memory, list[Finding]]:
+    """The memory, or an empty one and the finding that says why."""
+    boot_id = _sysfs.text(root / "proc/sys/kernel/random/boot_id")
+    try:
+        memory = _parse(root / MEMORY)
+    except (GpuopsError, OSError) as error:
+        remedy = "Run release.yml to accept the hardware as it is." if isinstance(error, DamagedError) else ""
+        return Memory(boot_id=boot_id), [finding("run.memory_unreadable", node, f"/{MEMORY}", str(error), remedy)]
+    return memory if memory.boot_id == boot_id else Memory(memory.gpus, memory.ports, boot_id), []
+
+
+def start_afresh(root: Path, memory: Memory) -> Memory:
+    """Accept the hardware and the log as they are. Bridged partners stay known, since a lost card cannot be asked."""
+    peers = {
+        address: {"nvlink_peers": gpu["nvlink_peers"]} for address, gpu in memory.gpus.items() if "nvlink_peers" in gpu
+    }
+    return Memory(gpus=peers, boot_id=memory.boot_id, acknowledged=read_uptime(root) or 0)
+
+
+def keep(module: AnsibleModule, memory: Memory) -> None:
+    """A damaged record is set aside, never overwritten. One from a later version is left alone."""
+    path = "/" / MEMORY
+    try:
+        if _parse(path) == memory:
+            return
+    except DamagedError:
+        path.rename(f"{path}.damaged-{time.strftime('%Y%m%dT%H%M%S')}")
+    path.parent.mkdir(mode=0o755, exist_ok=True)
+    write_text(module, path, json.dumps({"version": VERSION, **asdict(memory)}, indent=1) + "\n")
+
+
+def _parse(path: Path) -> Memory:
+    try:
+        stored = json.loads(path.read_bytes())
+        if (version := stored.pop("version")) != VERSION:
+            raise GpuopsError(f"{path} has format version {version}; upgrade the collection")
+        memory = Memory(**stored)
+        records = [*memory.gpus.values(), *memory.ports.values(), *(each["counters"] for each in memory.readings)]
+        if not all(isinstance(record, dict) for record in records):
+            raise TypeError("a record is not a map")
+    except FileNotFoundError:
+        return Memory()
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise DamagedError(f"{path} is damaged: {error!r}") from None
+    return memory

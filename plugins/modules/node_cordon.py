@@ -1,0 +1,75 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: node_cordon
+short_description: Take a Kubernetes node out of service, and give it back
+version_added: 0.1.0
+author: The gpuops.fleet contributors (!UNKNOWN)
+description:
+  - What M(gpuops.fleet.node_hold) is for Slurm. It cordons, and never evicts a pod.
+  - It records each hold in the node's annotation C(gpuops.fleet/hold), and undoes only its own cordon.
+extends_documentation_fragment:
+  - gpuops.fleet.holds
+  - gpuops.fleet.kubernetes
+options:
+  state:
+    description:
+      - V(settled) cordons the nodes that have a hardware fault, worst first, and returns those that have earned it.
+      - V(recovering) checks that the node is ours and empty, and counts an attempt at recovery.
+    type: str
+    choices: [settled, recovering]
+    required: true
+  lease_namespace:
+    description: Where the Lease C(gpuops-fleet) lives, which keeps racing runs within the budget.
+    type: str
+    default: kube-system
+"""
+
+EXAMPLES = r"""
+- name: Cordon the node
+  gpuops.fleet.node_cordon:
+    state: settled
+    requests:
+      - node: gpu-2
+        claim: {reason: a burnt connector, evidence: [ticket 17]}
+"""
+
+RETURN = r"""
+outcomes:
+  description: For each node that needed anything, what was C(done) and what is C(left).
+  returned: if O(state=settled)
+  type: dict
+"""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._errors import failing_cleanly
+from ..module_utils._holds.operations import ARGUMENT_SPEC, operate, recovering, settled
+from ..module_utils._kube import api
+from ..module_utils._kube.scheduler import KubeScheduler
+
+OPERATIONS = {"settled": settled, "recovering": recovering}
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={
+            **api.ARGUMENT_SPEC,
+            **ARGUMENT_SPEC,
+            "state": {"type": "str", "choices": list(OPERATIONS), "required": True},
+            "lease_namespace": {"type": "str", "default": "kube-system"},
+        },
+        required_if=[("state", "settled", ["requests"]), ("state", "recovering", ["node"])],
+        supports_check_mode=True,
+    )
+    options = module.params
+    with failing_cleanly(module):
+        scheduler = KubeScheduler(api.Api(options), options["lease_namespace"])
+        module.exit_json(**operate(scheduler, OPERATIONS[options["state"]], options, check_mode=module.check_mode))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,72 @@
+"""Which scheduler each host belongs to, and what to ask of it. Pure."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypedDict
+
+from ._inspections import Inspection
+
+_PER_CLUSTER = ("max_new", "max_out", "stable_for")
+
+Variables = Callable[[str], Mapping[str, Any]]  # Of an inventory entry. Empty for a name that is not in it.
+
+
+class Call(TypedDict):
+    """One call to one scheduler, about all its inspected nodes."""
+
+    host: str
+    module: str
+    options: dict[str, Any]
+    requests: list[dict[str, Any]]
+    hosts: dict[str, str]  # The inventory's name for each node.
+
+
+def make_calls(inspections: Sequence[Inspection], variables: Variables, cleared_by: str = "") -> list[Call]:
+    clusters = defaultdict(list)
+    for inspection in inspections:
+        for node in inspection.evidence.get("nodes", []):
+            clusters[node].append(inspection.host)
+    calls: dict[tuple[str, str | None], Call] = {}
+    for inspection in inspections:
+        if inspection.kind == "node" and (key := _scheduler(inspection, clusters[inspection.node_name])):
+            call = calls.get(key) or calls.setdefault(key, _new_call(inspection, *key, variables(key[0])))
+            call["requests"].append(request(inspection.node_name, inspection.evidence, inspection.settings, cleared_by))
+            call["hosts"][inspection.node_name] = inspection.host
+    return list(calls.values())
+
+
+def request(node: str, evidence: Mapping[str, Any], settings: Mapping[str, Any], cleared_by: str) -> dict[str, Any]:
+    fields = {
+        "node": node,
+        "claim": evidence["claim"],
+        "sound": evidence["sound"],
+        "uuids": [gpu["uuid"] for gpu in evidence["gpus"]],
+        "needs_acceptance": bool(settings["acceptance_command"]),
+        "cleared_by": cleared_by,
+    }
+    return {name: value for name, value in fields.items() if value}
+
+
+def _scheduler(inspection: Inspection, clusters: list[str]) -> tuple[str, str | None] | None:
+    """Its inventory entry, and for Slurm the cluster's name."""
+    settings, evidence = inspection.settings, inspection.evidence
+    if not evidence:
+        return None
+    if evidence["slurm"] and not settings["kube_cluster"]:
+        return (settings["slurm_controller"], evidence["slurm"]["cluster"]) if settings["slurm_controller"] else None
+    cluster = settings["kube_cluster"] or (clusters[0] if len(clusters) == 1 else None)
+    return (cluster, None) if cluster else None
+
+
+def _new_call(first: Inspection, entry: str, slurm_cluster: str | None, variables: Mapping[str, Any]) -> Call:
+    def settings(*names: str) -> dict[str, Any]:
+        values = {name: variables.get(f"gpuops_{name}", first.settings[name]) for name in names}
+        return {name: value for name, value in values.items() if value is not None}
+
+    if slurm_cluster is None:
+        options = settings(*_PER_CLUSTER, "kubeconfig", "context", "lease_namespace")
+        return Call(host="localhost", module="gpuops.fleet.node_cordon", options=options, requests=[], hosts={})
+    options = {**settings(*_PER_CLUSTER, "slurm_conf"), "cluster": slurm_cluster}
+    return Call(host=entry, module="gpuops.fleet.node_hold", options=options, requests=[], hosts={})

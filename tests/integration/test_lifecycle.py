@@ -1,0 +1,145 @@
+"""A faulty node from drain to return, on real Slurm and a real control plane."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import pytest
+
+from lab import kube_incidents
+from lab.hardware import Hardware
+from lab.incidents import A100, plain_node
+
+GOOD = Hardware.of(A100, A100, nics=1)
+ECC = GOOD.with_readings(1, ecc=3)
+XID = "NVRM: Xid (PCI:0000:1b:00): 119, pid=7, name=python"
+RELEASE = "playbooks/release.yml"
+
+
+def start(lab, hardware):
+    return lab.start_slurm({"n1": plain_node(hardware)}), lab.hosts["n1"]
+
+
+def test_a_faulty_card_drains_its_node_until_a_person_releases_it(lab):
+    slurm, host = start(lab, ECC)
+    job = slurm.start_job("n1", "gpu:1")
+    assert (lab.remediate("--check").changed, slurm.state("n1")) == (1, "MIXED")
+    assert (lab.remediate().status, slurm.state("n1"), slurm.job_state(job)) == (0, "MIXED+DRAIN", "RUNNING")
+    assert slurm.reason("n1").startswith(f"gpuops: {A100} at 0000:3b:00.0: 3 uncorrectable ECC errors")
+    assert lab.playbook(RELEASE, "--limit", "n1").status == 2
+
+    host.change_hardware(GOOD)
+    clean = lab.remediate()
+    assert (clean.changed, "release.yml" in clean.left("n1")) == (0, True)
+    assert "--limit" in lab.playbook(RELEASE).output
+    assert "DRAIN" in slurm.state("n1")
+    assert (lab.playbook(RELEASE, "--limit", "n1").status, slurm.state("n1")) == (0, "MIXED")
+
+
+def test_a_persons_resume_stands_until_there_is_new_evidence(lab):
+    slurm, host = start(lab, GOOD.logging(XID))
+    lab.remediate()
+    slurm.run("scontrol update NodeName=n1 State=RESUME")
+    assert lab.remediate().changed == 0
+    host.change_hardware(host.hardware.logging(XID))
+    assert lab.remediate().changed == 1
+    assert lab.playbook(RELEASE, "--limit", "n1").changed == 1
+    assert lab.remediate().verdict("n1") == "healthy"
+
+
+def test_a_link_returns_once_stable_and_accepted(lab):
+    slurm, host = start(lab, GOOD)
+    lab.remediate()
+    host.change_hardware(GOOD.with_nic(0, state="1: DOWN"))
+    lab.remediate()
+    host.change_hardware(GOOD)
+    assert "stable for 60 minutes" in lab.remediate().left("n1")
+    settings = {"gpuops_stable_for": 0, "gpuops_acceptance_command": "test -e /root/passes"}
+    assert (lab.remediate(**settings).status, slurm.state("n1")) == (2, "IDLE+DRAIN")
+    host.write("/root/passes", "")
+    assert (lab.remediate(**settings).status, "DRAIN" in slurm.state("n1")) == (0, False)
+
+
+def test_a_reboot_waits_for_the_job_and_returns_the_node(lab):
+    slurm, host = start(lab, GOOD.logging(XID))
+    job = slurm.start_job("n1", "gpu:1")
+    allowed = {"gpuops_actions": {"gpu.xid": "reboot"}}
+    assert "after its jobs end" in lab.remediate(**allowed).left("n1")
+    slurm.finish_job(job, host)
+    host.hardware = GOOD  # From the next boot on.
+    run = lab.remediate(**allowed)
+    assert (run.verdict("n1"), run.report["actions"][0]["done"]) == ("healthy", "rebooted, resumed")
+    assert (slurm.job_state(job), slurm.cards_opened("n1", "gpu:1")) == ("COMPLETED", [A100])
+
+
+def test_a_reset_takes_the_bridged_partner_along_and_is_capped(lab):
+    slurm, host = start(lab, ECC.with_bridge(0, 1))
+    # The stand-in library cannot play a reset, so only that one call of nvidia-smi is answered here.
+    script = '#!/bin/sh\n[ "$1" = --gpu-reset ] || exec /usr/bin/nvidia-smi "$@"\necho "$3" >> /root/resets\n'
+    host.write("/usr/local/bin/nvidia-smi", script, 0o755)
+    runs = [lab.remediate(gpuops_actions={"gpu.ecc": "reset"}) for _ in range(3)]
+    assert [run.status for run in runs] == [2, 2, 0]
+    assert host.read("/root/resets").split() == ["0000:1b:00.0,0000:3b:00.0"] * 2
+    assert ("RMA" in runs[2].left("n1"), slurm.state("n1")) == (True, "IDLE+DRAIN")
+
+
+def test_a_dead_fabric_manager_is_restarted_when_allowed(lab):
+    slurm, host = start(lab, GOOD.on_nvswitches())
+    host.run("systemctl stop nvidia-fabricmanager")
+    run = lab.remediate(gpuops_actions={"gpu.fabric_manager": "reset"})
+    assert (run.verdict("n1"), "DRAIN" in slurm.state("n1")) == ("healthy", False)
+
+
+def test_a_damaged_record_is_unknown_once_and_set_aside(lab):
+    _slurm, host = start(lab, GOOD)
+    host.write("/var/lib/gpuops/host.json", '{"version": 1, "gp')
+    assert [lab.remediate().verdict("n1") for _ in range(2)] == ["unknown", "healthy"]
+    assert host.run("cat /var/lib/gpuops/host.json.damaged-*") == '{"version": 1, "gp'
+
+    host.change_hardware(ECC)
+    lab.hosts["head"].write("/var/lib/gpuops/holds.json", "[")
+    run = lab.remediate()
+    assert (run.status, run.changed, "holds.json is damaged" in run.left("n1")) == (2, 0, True)
+
+
+def start_kube(lab, kube, hardware, count):
+    names = [f"n{n}" for n in range(1, count + 1)]
+    kube_incidents.healthy_cluster(kube, names)
+    lab.power_on(*(lab.add_host(name, hardware) for name in names))
+    return lambda: [name for name in names if kube.node(name)["spec"].get("unschedulable")]
+
+
+def test_on_kubernetes_it_cordons_and_undoes_only_its_own(lab, kube):
+    cordoned = start_kube(lab, kube, replace(GOOD, driver_loaded=None), 3)
+    kube.kubectl("cordon", "n1")
+    roomy = {"gpuops_max_new": 3, "gpuops_max_out": 3}
+    assert (lab.remediate(**roomy).status, cordoned()) == (0, ["n1", "n2", "n3"])
+    assert "kernel module is not loaded" in kube.node("n2")["metadata"]["annotations"]["gpuops.fleet/reason"]
+    kube.kubectl("uncordon", "n2")
+    kube.kubectl("cordon", "n2")
+    for host in lab.hosts.values():
+        host.change_hardware(GOOD)
+    assert (lab.remediate(**roomy).status, cordoned()) == (0, ["n1", "n2"])
+    assert lab.remediate(**roomy).changed == 0
+
+
+@pytest.mark.parametrize("scheduler", ["slurm", "kubernetes"])
+def test_racing_and_sliced_runs_never_pass_the_budget(lab, request, scheduler):
+    names = [f"n{n}" for n in range(1, 7)]
+    if scheduler == "slurm":
+        slurm = lab.start_slurm(dict.fromkeys(names, plain_node(ECC)))
+        out = lambda: [name for name in names if "DRAIN" in slurm.state(name)]  # noqa: E731
+    else:
+        kube = request.getfixturevalue("kube")
+        out = start_kube(lab, kube, ECC, 6)
+        for name in names:
+            lab.groups["gpu_nodes"][name]["gpuops_kube_cluster"] = "cluster"
+        dead = {"holderIdentity": "a dead run", "renewTime": "2020-01-01T00:00:00.000000Z", "leaseDurationSeconds": 60}
+        lease = {"apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": {"name": "gpuops-fleet"}}
+        kube.kubectl("-n", "kube-system", "apply", "-f", "-", input=json.dumps(lease | {"spec": dead}))
+    with ThreadPoolExecutor() as pool:
+        slices = [",".join(names[offset::3]) for offset in range(3)]
+        runs = list(pool.map(lambda hosts: lab.remediate("--limit", hosts, gpuops_max_new=2, gpuops_max_out=3), slices))
+    assert len(out()) == 2
+    assert sum(run.output.count("held back") > 0 for run in runs) >= 2
+    assert (lab.remediate(gpuops_max_new=9, gpuops_max_out=3).status, len(out())) == (2, 3)

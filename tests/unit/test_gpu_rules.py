@@ -1,0 +1,56 @@
+"""What the kernel's files alone tell of the GPUs."""
+
+from dataclasses import replace
+
+import pytest
+
+from lab.hardware import Hardware
+from lab.incidents import A100, RTX3080
+from support.hosts import Folder, brief
+
+FOUR = Hardware.of(*[A100] * 4, nics=4)
+XID = "NVRM: Xid (PCI:0000:1b:00): 48, DBE"
+
+
+@pytest.mark.parametrize(
+    ("hardware", "expected"),
+    [
+        (FOUR, []),
+        (Hardware(), []),
+        (FOUR.with_card(1, lost=True), ["gpu.lost"]),
+        (FOUR.with_card(1, kernel_driver=None), ["gpu.lost"]),
+        (FOUR.with_card(1, kernel_driver="vfio-pci"), []),
+        (Hardware.of(A100, RTX3080).with_card(1, kernel_driver=None), []),
+        (Hardware.of(RTX3080).with_card(0, kernel_driver="nouveau"), []),
+        (replace(FOUR, driver_loaded=None), ["gpu.driver_not_loaded"]),
+        (FOUR.with_card(2, width=8), ["gpu.pcie_width"]),
+        (FOUR.with_card(2, width=8, slot_width=8), []),
+        (Hardware.of(A100, A100).with_card(1, width=8), ["gpu.pcie_width?"]),
+        (Hardware.of(A100, RTX3080).with_card(1, width=4), []),
+        (replace(FOUR, modules=("ext4",)), ["gpu.peermem?"]),
+        (Hardware.of(A100, modules=("ext4",)), []),
+        (replace(FOUR, acs=True), ["gpu.acs?"]),
+        (Hardware.of(A100, A100, acs=True), []),
+        (FOUR.logging(XID), ["gpu.xid"]),
+        (replace(FOUR, uptime=25 * 3600).logging(XID), ["gpu.xid?"]),
+    ],
+)
+def test_findings(tmp_path, hardware, expected):
+    assert brief(Folder(tmp_path).gpus(hardware)["findings"]) == expected
+
+
+def test_each_gpu_has_its_nearest_nic_and_numa_node(tmp_path):
+    gpus = Folder(tmp_path).gpus(Hardware.of(*[A100] * 6, nics=5))["gpus"]
+    assert [(gpu["nearest_nic"][-1], gpu["numa_node"]) for gpu in gpus] == list(
+        zip("012344", [0] * 4 + [1] * 2, strict=True)
+    )
+
+
+def test_a_card_is_missed_only_if_the_count_fell(tmp_path):
+    host = Folder(tmp_path)
+    host.memory.gpus = {card.pci_address: {"uuid": card.uuid, "model": card.model} for card in FOUR.cards}
+    assert [found["subject"] for found in host.gpus(FOUR.without_card(1))["findings"]] == ["0000:3b:00.0"]
+    assert host.gpus(FOUR.without_card(1), expected_count=3)["findings"] == []
+    assert host.gpus(FOUR.with_card(1, pci_address="0000:db:00.0"))["findings"] == []
+    assert host.gpus(FOUR.with_card(1, kernel_driver="vfio-pci"))["findings"] == []
+    assert len(host.gpus(Hardware())["findings"]) == 4
