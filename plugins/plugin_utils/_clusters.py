@@ -25,6 +25,7 @@ SPEC: dict[str, dict[str, Any]] = {
     "gpuops_kubeconfig": {"type": "str"},
     "gpuops_context": {"type": "str"},
     "gpuops_expected_resources": options.EXPECTED,
+    "gpuops_exec_health": {"type": "bool", "default": False},
     "gpuops_taints": {"type": "dict", "default": {}},
     "gpuops_accept": options.ACCEPT,
     "gpuops_restart_plugins": {"type": "list", "elements": "str", "default": []},
@@ -40,7 +41,13 @@ PARSERS: dict[str, Callable[[object], object]] = {
 
 MODULE = "gpuops.fleet.cluster_evidence"
 # The setting behind each of the module's options.
-OPTIONS = {name: name for name in ("kubeconfig", "context", "expected_resources", "accelerators", "accept")}
+OPTIONS = {
+    name: name
+    for name in (
+        *("kubeconfig", "context", "expected_resources", "accelerators", "accept"),
+        *("exec_health", "gpu_count", "ib_expected", "ib_exclude", "driver_timeout"),
+    )
+}
 ROLES = ["node_taints", "gpu_autoscaler"]  # Each leaves what it did in ROLE_actions.
 
 

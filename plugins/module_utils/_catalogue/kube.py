@@ -34,6 +34,7 @@ ENTRIES = {
         threshold="Ready for under 20 minutes",
     ),
     "kube.node_not_ready": Entry("unknown", "The node is not Ready, so what it advertises cannot be trusted."),
+    "kube.not_probed": Entry("unknown", "A node's GPUs or RDMA ports could not be read through a driver container."),
     "kube.policy_not_ready": Entry("warning", "An operator's policy is not ready, or a plugin's config is broken."),
     "kube.forbidden": Entry("unknown", "RBAC hides something that the audit needs. The finding has the missing rule."),
     "autoscaler.label_missing": Entry("fault", "An autoscaled group of GPU machines lacks the label.", "repair"),

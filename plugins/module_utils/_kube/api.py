@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
+import re
 import time
 from collections.abc import Iterator, Mapping
+from contextlib import closing
 from http import HTTPStatus
 from typing import Any
 
@@ -16,6 +18,7 @@ from .access import ARGUMENT_SPEC, configure
 try:
     import kubernetes
     import urllib3
+    import websocket
     from kubernetes.dynamic.exceptions import DynamicApiError
 except ImportError:
     HAS_CLIENT = False
@@ -58,7 +61,8 @@ class Api:
         client = kubernetes.client.ApiClient(configuration)
         if options["impersonate_user"]:
             client.set_default_header("Impersonate-User", options["impersonate_user"])
-        self._host = configuration.host
+        self._configuration, self._host = configuration, configuration.host
+        self._impersonates = bool(options["impersonate_user"])
         self._unreachable = (0.0, "")  # Until when, and why.
         # Every path here is known, so the client is spared its discovery of the whole API.
         self._client = kubernetes.dynamic.DynamicClient(client, discoverer=lambda *_arguments: None)
@@ -119,6 +123,36 @@ class Api:
     def delete(self, path: str, uid: str, *, dry_run: bool) -> None:
         """Another object that has taken the name gives status 409."""
         self._request("delete", path, body={"preconditions": {"uid": uid}, "dryRun": ["All"] if dry_run else []})
+
+    def shell(self, namespace: str, pod: str, container: str, script: str, *, timeout: int) -> str:
+        """What a script prints in a container, however it exits. Threads may call this at once."""
+        if self._impersonates:
+            raise GpuopsError("the client cannot run a command as another user, so impersonate_user rules this out")
+        websocket.setdefaulttimeout(TIMEOUTS[0])
+        core = kubernetes.client.CoreV1Api(kubernetes.client.ApiClient(self._configuration))  # `stream` alters it.
+        command = ["timeout", "-s", "KILL", str(timeout + TIMEOUTS[0]), "sh", "-c", script]  # Leaves nothing behind.
+        try:
+            session = kubernetes.stream.stream(
+                core.connect_get_namespaced_pod_exec,
+                *(pod, namespace),
+                container=container,
+                command=command,
+                stdout=True,
+                _preload_content=False,
+            )
+            with closing(session):
+                session.run_forever(timeout=timeout)
+                if session.is_open():
+                    raise GpuopsError(f"{container} did not answer within {timeout} s")
+                if not session.read_channel(kubernetes.stream.ws_client.ERROR_CHANNEL):
+                    raise GpuopsError(f"the connection to {container} ended before its command did")
+                return str(session.read_all())
+        except kubernetes.client.ApiException as error:  # Its reason goes on with the answer's headers.
+            reason = str(error.reason).partition(" -+-+- ")[0]
+            status = re.match(r"Handshake status ([0-9]+)", reason)
+            raise ApiError(int(status[1]) if status else 0, f"cannot enter {namespace}/{pod}: {reason}") from None
+        except websocket.WebSocketException as error:
+            raise GpuopsError(f"the connection to {container} broke: {error}") from None
 
     def _json(self, method: str, path: str, **arguments: object) -> Json:
         try:
