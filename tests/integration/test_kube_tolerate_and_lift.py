@@ -102,6 +102,7 @@ def test_a_lift_lets_in_the_plugin_and_no_workload_and_keeps_a_cordon(runs, kube
     for node in ("gpu-2", "gpu-3"):
         block_plugin(kube, node)
     kube.kubectl("cordon", "gpu-3")
+    kube.kubectl("annotate", "node", "gpu-2", "gpuops.fleet/hold={}")  # As after a person has uncordoned it.
     job = {"nodeSelector": {"kubernetes.io/hostname": "gpu-2"}, "containers": [{"name": "job", "image": "job"}]}
     kube.request("POST", "/api/v1/namespaces/default/pods", {"metadata": {"name": "job"}, "spec": job})
     before, taints = pod_uids(kube, "gpu-1"), kube.node("gpu-2")["spec"]["taints"]

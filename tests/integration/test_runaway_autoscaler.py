@@ -31,7 +31,8 @@ def test_the_label_is_added_unasked_and_to_machines_on_request(runs, kube):
     assert cluster_findings(check) == {f"openshift-machine-api/{GPU_SET}": "autoscaler.label_missing"}
     assert (f"+{ACCELERATOR}: {GPU_TYPE}" in check.output, set(labels(kube).values())) == (True, {None})
 
-    assert runs.remediate().status == 0
+    first = runs.remediate()
+    assert (first.status, by_set(first)[GPU_SET]["fixed"]) == (0, True)
     assert labels(kube) == {GPU_SET: GPU_TYPE, "unscaled": None, "worker-us-east-1a": None}
     assert accelerator(kube, "Machine", "gpu-1") is None
 

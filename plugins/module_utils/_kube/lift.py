@@ -29,6 +29,7 @@ _TAINTS = ("spec", "taints")
 class Lift:
     taints: list[Json]  # Exactly as they were.
     cordoned: bool  # By the lift, rather than before it.
+    had_hold: bool  # A hold from before the lift that left the node open has no claim on the lift's cordon.
     awaited: list[list[str]]  # One resource of each list is to come back.
 
     def __str__(self) -> str:
@@ -61,7 +62,7 @@ def begin(item: Json, taints: list[Json], awaited: list[list[str]]) -> list[Json
     """The rest of the patch that takes the taints off. In one write, the scheduler never sees the node open."""
     if dig(item, *_RECORD):
         raise GpuopsError("another run is lifting a taint from this node")
-    lift = Lift(taints, not dig(item, *_CORDON), awaited)
+    lift = Lift(taints, not dig(item, *_CORDON), bool(dig(item, *_HOLD)), awaited)
     record = json.dumps({"version": VERSION, **asdict(lift)})
     return [*patches.put(item, _CORDON, True), *patches.put(item, _RECORD, record)]
 
@@ -79,7 +80,8 @@ def end(item: Json) -> list[Json]:
         operations += [{"op": "add", "path": "/spec/taints/-", "value": taint} for taint in missing]
     else:
         operations += patches.put(item, _TAINTS, missing)
-    if lift.cordoned and _cordon_is_ours(item) and not dig(item, *_HOLD) and not upgrade_state(node):
+    newly_held = dig(item, *_HOLD) and not lift.had_hold
+    if lift.cordoned and _cordon_is_ours(item) and not newly_held and not upgrade_state(node):
         operations += [*patches.unchanged(item, _HOLD), *patches.drop(item, _CORDON)]
     return operations
 
