@@ -13,7 +13,7 @@ lab: $(TOOLS)  ## Open a shell whose inventory is that lab
 
 test: $(TOOLS)  ## Unit tests, lab tests and molecule
 	@PYTHONPATH=tests $(VENV)/bin/python -m lab prepare
-	$(VENV)/bin/pytest tests/unit tests/integration --durations=10
+	$(VENV)/bin/pytest tests/unit tests/integration --numprocesses=2 --dist=worksteal --durations=10
 
 unit: $(TOOLS)  ## Needs no root
 	$(VENV)/bin/pytest -q tests/unit

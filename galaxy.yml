@@ -16,6 +16,7 @@ build_ignore:
   - "*.tar.gz"
   - Makefile
   - ansible.cfg
+  - collections
   - extensions
   - playbooks/collections
   - pyproject.toml

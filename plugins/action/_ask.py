@@ -20,7 +20,7 @@ class ActionModule(Action):
         scheduler, tolerant = options.pop("scheduler"), options.pop("tolerant", False)
         if about := options.pop("about", None):
             accepted = {"acceptance_command": None}
-            options["requests"] = [request(options["node"], about["evidence"], accepted, options.pop("cleared_by"))]
+            options["requests"] = [request(options["node"], about["evidence"], accepted, options.pop("cleared_by", ""))]
         if scheduler["module"].endswith("node_cordon"):  # It runs on the control node, with the user's own kubeconfig.
             self._connection.set_become_plugin(None)
         result = self.call(scheduler["module"], {**scheduler["options"], **options}, variables)

@@ -12,13 +12,14 @@ from ..module_utils._policy import heeded
 from ..plugin_utils import _clusters
 from ..plugin_utils._action import Action, Variables, entries
 from ..plugin_utils._inspections import Inspection
-from ..plugin_utils._schedulers import make_calls
+from ..plugin_utils._schedulers import make_calls, slurm_conf_holders
 from ..plugin_utils._settings import PREFIX, is_setting, parse_settings
 
 _NODE_OPTIONS = (
     "slurm_conf",
     "gres_conf",
     "gpu_types",
+    "exclude_partners",
     "gpu_count",
     "driver_timeout",
     "ib_expected",
@@ -27,7 +28,10 @@ _NODE_OPTIONS = (
 )
 # The module for each kind of entry, and the setting behind each of its options.
 MODULES = {
-    "node": ("gpuops.fleet.node_evidence", {"node": "node_name", **{name: name for name in _NODE_OPTIONS}}),
+    "node": (
+        "gpuops.fleet.node_evidence",
+        {"node": "node_name", "exclude": "exclude_gpus", **{name: name for name in _NODE_OPTIONS}},
+    ),
     "cluster": (_clusters.MODULE, _clusters.OPTIONS),
 }
 
@@ -56,9 +60,14 @@ class ActionModule(Action):
             "findings": heeded(result.pop("findings"), settings["actions"]),
             "evidence": result,
         }
-        if args.get("strict"):  # A role that runs alone has no plan to tell it its scheduler.
+        if args.get("strict"):  # A role that runs alone has no report to fail in, and no plan to name its scheduler.
+            for bad in (each for each in found["findings"] if each["code"] == "run.bad_setting"):
+                raise AnsibleActionFail(bad["summary"])
             calls = make_calls([Inspection(variables["inventory_hostname"], args["kind"], **found)], entries(variables))
             found["scheduler"] = next(iter(calls), None)
+            found["copies"] = (
+                slurm_conf_holders(variables, settings) if (result.get("gres_repair") or {}).get("recount") else []
+            )
         return found
 
     def _nothing_learnt(self, code: str, variables: Variables, cause: str) -> dict[str, Any]:

@@ -21,4 +21,14 @@ options:
       - Each value is a model, or a list of them. A distinctive part of the model's name is enough.
     type: dict
     default: {}
+  exclude:
+    description:
+      - The cards to keep from jobs, by UUID or PCI address. An earlier exclusion that is not listed is undone.
+    type: list
+    elements: str
+    default: []
+  exclude_partners:
+    description: Whether the card that an NVLink bridge joins to an excluded one goes too.
+    type: bool
+    default: true
 """

@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+import fcntl
 import os
 import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ansible.module_utils.basic import AnsibleModule
+
+from ._errors import GpuopsError
 
 
 def read_text(path: Path) -> str:
@@ -30,4 +36,24 @@ def write_text(module: AnsibleModule, path: Path, text: str) -> None:
         new.write(as_bytes(text))
         new.flush()
         os.fsync(new.fileno())
+    created = not target.exists()
     module.atomic_move(new.name, str(target))
+    if created:
+        target.chmod(0o644)
+
+
+@contextmanager
+def editing(folder: Path) -> Iterator[None]:
+    """Keep this host's other runs off a folder's files, so that edits for many nodes at once lose nothing."""
+    descriptor, deadline = os.open(folder, os.O_RDONLY), time.monotonic() + 300
+    try:
+        while True:
+            with suppress(BlockingIOError):
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            if time.monotonic() > deadline:
+                raise GpuopsError(f"another process has kept {folder} locked for five minutes")
+            time.sleep(0.05)
+        yield
+    finally:
+        os.close(descriptor)

@@ -25,8 +25,8 @@ class Hardware:
     rdma: RdmaEvidence
     findings: list[Finding]
 
-    def remember(self, memory: Memory) -> None:
-        doubted = [found for found in self.findings if found["severity"] != "warning"]
+    def remember(self, memory: Memory, findings: list[Finding]) -> None:
+        doubted = [found for found in findings if found["severity"] != "warning"]
         by_area = {area: {f["subject"] for f in doubted if f["code"].startswith(area)} for area in ("gpu.", "ib.")}
         counters = {
             **gpu.remember(self.gpus, by_area["gpu."], memory),
@@ -44,7 +44,7 @@ def inspect_hardware(options: Mapping[str, Any], node: str, memory: Memory) -> H
         patterns = {**xids.PATTERNS, **rdma_read.PATTERNS}
         gpus.log = ports.log = _kernel_log.read_live(root, patterns, after=memory.acknowledged)
     if options["acknowledge"] == "everything":
-        Hardware(gpus, ports, []).remember(memory)
+        Hardware(gpus, ports, []).remember(memory, [])
     findings = gpu.judge(gpus, node, memory, options["gpu_count"])
     return Hardware(
         gpus, ports, findings + rdma.judge(ports, node, memory, options["ib_expected"], options["ib_exclude"])

@@ -31,6 +31,7 @@ class Rise(NamedTuple):
 class Memory:
     gpus: dict[str, dict[str, Any]] = field(default_factory=dict)  # By PCI address.
     ports: dict[str, dict[str, Any]] = field(default_factory=dict)
+    quarantined: list[str] = field(default_factory=list)  # Cards that a fault had excluded, until release.yml.
     # The rest holds for one boot.
     boot_id: str | None = None
     readings: list[dict[str, Any]] = field(default_factory=list)  # At most two, each `uptime` and `counters`.
@@ -63,7 +64,7 @@ def recall(root: Path, node: str | None) -> tuple[Memory, list[Finding]]:
     except (GpuopsError, OSError) as error:
         remedy = "Run release.yml to accept the hardware as it is." if isinstance(error, DamagedError) else ""
         return Memory(boot_id=boot_id), [finding("run.memory_unreadable", node, f"/{MEMORY}", str(error), remedy)]
-    return memory if memory.boot_id == boot_id else Memory(memory.gpus, memory.ports, boot_id), []
+    return memory if memory.boot_id == boot_id else Memory(memory.gpus, memory.ports, memory.quarantined, boot_id), []
 
 
 def start_afresh(root: Path, memory: Memory) -> Memory:

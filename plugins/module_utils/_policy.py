@@ -86,7 +86,7 @@ def hardware_claim(findings: Iterable[Finding], actions: Actions, boot_id: str |
     # One step must be able to cure all that would keep the node out. Whatever allows a reboot gets the most from it.
     curable = all(_recovery(found, actions) or _also_cured(found, steps) for found in latched)
     return Claim(
-        reason=" ".join(faults[0]["summary"].replace('"', "'").split())[:200] + more,
+        reason=faults[0]["summary"] + more,
         evidence=[token(found, boot_id) for found in faults],
         returns=CATALOGUE[faults[0]["code"]].returns,
         cards=sorted({found["evidence"].get("uuid") or "" for found in latched}),

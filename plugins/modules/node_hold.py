@@ -20,9 +20,9 @@ options:
       - V(settled) drains the nodes that have a hardware fault, worst first, and returns those that have earned it.
       - V(recovering) checks that the node is ours and empty, and counts an attempt at recovery.
       - V(held) drains the node for a repair of its files, and V(released) gives it back.
-      - V(refreshed) reconfigures the controller if that repair needs it.
+      - V(written) notes that its files are in place, and V(refreshed) has the controller read them.
     type: str
-    choices: [settled, recovering, held, refreshed, released]
+    choices: [settled, recovering, held, written, refreshed, released]
     required: true
   cluster:
     description: The node's C(ClusterName). The module fails if this controller serves another.
@@ -97,7 +97,7 @@ from ..module_utils._holds.operations import ARGUMENT_SPEC, operate, recovering
 from ..module_utils._slurm.operations import Repairs
 from ..module_utils._slurm.scheduler import SlurmScheduler
 
-STATES = ["settled", "recovering", "held", "refreshed", "released"]
+STATES = ["settled", "recovering", "held", "written", "refreshed", "released"]
 
 
 def main() -> None:

@@ -14,7 +14,10 @@ from ._settings import Settings
 Kind = Literal["node", "cluster"]
 
 _REGISTERS: dict[Kind, str] = {"node": "_gpuops_node", "cluster": "_gpuops_cluster"}
-_ROLES: dict[Kind, list[str]] = {"node": ["gpu_drain", "slurm_gres"], "cluster": _clusters.ROLES}
+_ROLES: dict[Kind, list[str]] = {
+    "node": ["gpu_drain", "slurm_gres", "gpu_hide", "cuda_device_order"],
+    "cluster": _clusters.ROLES,
+}
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -49,11 +49,26 @@ def make_plan(inspections: Sequence[Inspection], answers: Sequence[Answer], *, r
             _plan_repairs(plan, [node for node in nodes if node.evidence["gres_repair"]], answer)
     for node in filter(_needs_something, unasked.values()):
         plan.note(node, "plan", left=NO_SCHEDULER)
-    for cluster in inspections:
-        if repairs and cluster.kind == "cluster" and cluster.settings:
-            for role in _clusters.roles_needed(cluster.findings, cluster.settings):
-                plan.run(cluster, role)
+    for each in inspections if repairs else []:
+        if each.evidence:
+            for role in (
+                _clusters.roles_needed(each.findings, each.settings) if each.kind == "cluster" else _host_roles(each)
+            ):
+                plan.run(each, role)
     return plan
+
+
+def _host_roles(node: Inspection) -> Iterator[str]:
+    """Those that need no drain."""
+    if node.evidence.get("hiding"):
+        yield "gpu_hide"
+    wanted, state = node.settings["cuda_device_order"], node.evidence.get("cuda_order", "other")
+    matters = wanted == "absent" or (wanted == "present" and len(node.evidence.get("gpus", [])) > 1)
+    for_jobs = (
+        node.settings["cuda_task_prolog"] and node.evidence.get("slurm") and not node.evidence["jobs_get_pci_order"]
+    )
+    if matters and state != "other" and (state != wanted or (for_jobs and wanted == "present")):
+        yield "cuda_device_order"
 
 
 def _needs_something(node: Inspection) -> bool:

@@ -42,11 +42,24 @@ def request(node: str, evidence: Mapping[str, Any], settings: Mapping[str, Any],
         "node": node,
         "claim": evidence["claim"],
         "sound": evidence["sound"],
-        "uuids": [gpu["uuid"] for gpu in evidence["gpus"]],
+        "uuids": [gpu["uuid"] for gpu in evidence["gpus"] if gpu["pci_address"] not in evidence["excluded"]],
         "needs_acceptance": bool(settings["acceptance_command"]),
         "cleared_by": cleared_by,
     }
     return {name: value for name, value in fields.items() if value}
+
+
+def slurm_conf_holders(variables: Mapping[str, Any], settings: Mapping[str, Any]) -> list[str]:
+    """Every inventory host that may have a copy, whatever `--limit` says: the controller first, and this host last."""
+    own, controller = variables["inventory_hostname"], settings["slurm_controller"]
+    groups = (settings[f"{name}_group"] for name in ("slurm_controller", "slurm_nodes", "gpu_nodes"))
+    hosts = dict.fromkeys(host for group in groups for host in variables["groups"].get(group, []))
+
+    def may_have_one(theirs: Mapping[str, Any]) -> bool:
+        return theirs.get("gpuops_slurm_controller", controller) == controller and not theirs.get("gpuops_kube_cluster")
+
+    others = [host for host in hosts if host not in (own, controller) and may_have_one(variables["hostvars"][host])]
+    return list(dict.fromkeys([controller, *others, own]))
 
 
 def _scheduler(inspection: Inspection, clusters: list[str]) -> tuple[str, str | None] | None:

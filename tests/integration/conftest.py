@@ -5,7 +5,9 @@ from lab.fleet import Lab
 
 @pytest.fixture
 def lab():
+    """CUDA_DEVICE_ORDER is left alone unless a test asks, so that `changed` counts only what the test is about."""
     with Lab() as lab:
+        lab.variables["gpuops_cuda_device_order"] = "ignore"
         yield lab
 
 

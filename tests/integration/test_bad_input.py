@@ -15,7 +15,7 @@ def test_bad_hosts_do_not_stop_a_good_one(lab):
     slurm = lab.start_slurm(dict.fromkeys(["off", "broken", "missing", "misspelt", "good"], WRONG_GPU))
     lab.hosts["off"].run("systemctl stop ssh")
     lab.hosts["broken"].write("/etc/slurm/gres.conf", "Name=gpu Typo=a100 File=/dev/nvidia0\n")
-    lab.hosts["missing"].path("/etc/slurm/gres.conf").unlink()
+    lab.hosts["missing"].write("/etc/slurm/gres.conf", "Include cards.conf\n")
     lab.groups["gpu_nodes"]["misspelt"]["gpuops_gpu_type"] = {"big": "A100"}
 
     run = lab.remediate()
@@ -23,7 +23,7 @@ def test_bad_hosts_do_not_stop_a_good_one(lab):
     for node, cause in {
         "off": "Failed to connect to the host via ssh",
         "broken": "/etc/slurm/gres.conf:1: Slurm knows no key 'typo'",
-        "missing": "cannot read /etc/slurm/gres.conf: No such file",
+        "missing": "cannot read /etc/slurm/cards.conf: No such file",
         "misspelt": "did you mean gpuops_gpu_types?",
     }.items():
         assert cause in summaries(run.report["nodes"][node]["findings"])

@@ -14,6 +14,8 @@ ROLES = sorted(path.name for path in (CHECKOUT / "roles").iterdir())
 def test_scenario(lab, request, role):
     if role in kube_incidents.FOR_ROLE:
         kube_incidents.FOR_ROLE[role](request.getfixturevalue("kube"))
+    elif role not in incidents.FOR_ROLE:
+        lab.power_on(lab.add_host("workstation", incidents.TEN_CARDS))
     else:
         lab.start_slurm({"node63": incidents.FOR_ROLE[role]})
     environment = lab.environment()

@@ -18,12 +18,12 @@ from lab.network import Network
 from lab.sandbox import Sandbox
 
 
-def prepare():
+def prepare(suite=image.SUITE):
     """Install and build whatever the lab lacks."""
     check_machine()
     install_packages()
     find_programs()
-    return image.layers()
+    return image.layers(suite)
 
 
 @dataclass
@@ -53,12 +53,13 @@ class Run:
 
 
 class Lab:
-    def __init__(self):
-        self._layers = prepare()
+    def __init__(self, suite=image.SUITE):
+        self._layers = prepare(suite)
         self.sandbox = Sandbox()
         self.folder = self.sandbox.folder
         self.hosts, self.clusters, self.slurm = {}, {}, None
         self.groups = {}  # The inventory: group, host, variables.
+        self.variables = {}  # For all its hosts.
         self._network = Network(self.sandbox)
 
     def __enter__(self):
@@ -106,10 +107,21 @@ class Lab:
         self.groups.setdefault("kube_clusters", {})[name] = {"gpuops_kubeconfig": str(kube.kubeconfig(user))}
         return kube
 
+    def share(self, path, source):
+        """Give every host one host's folder, over a file system in user space as a stand-in for NFS."""
+        shared = self.hosts[source].copy_out(path)
+        for host in self.hosts.values():
+            host.mount(shared, path)
+
+    def _new_file(self, name):
+        """Runs can race, so each has files of its own."""
+        return Path(tempfile.mkdtemp(dir=self.folder), name)
+
     def environment(self):
         """Under it, Ansible knows the lab and nothing else."""
-        inventory = Path(tempfile.mkdtemp(dir=self.folder), "inventory.json")
-        inventory.write_text(json.dumps({group: {"hosts": hosts} for group, hosts in self.groups.items()}, indent=2))
+        inventory = self._new_file("inventory.json")
+        groups = {group: {"hosts": hosts} for group, hosts in self.groups.items()}
+        inventory.write_text(json.dumps({"all": {"vars": self.variables}, **groups}, indent=2))
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(("ANSIBLE_", "K8S_AUTH_", "KUBE"))}
         return inherited | {
             "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
@@ -120,7 +132,7 @@ class Lab:
         }
 
     def playbook(self, playbook, *arguments, **variables):
-        report = Path(tempfile.mkdtemp(dir=self.folder), "report.json")
+        report = self._new_file("report.json")
         extra = json.dumps({"gpuops_report_dir": str(report.parent), **variables})
         done = run(
             "ansible-playbook", playbook, "-e", extra, *arguments, cwd=CHECKOUT, env=self.environment(), check=False
@@ -139,13 +151,13 @@ class Lab:
     def tasks(self, host, *tasks, arguments=()):
         """Run tasks on a lab host, or on localhost."""
         play = {"hosts": host, "gather_facts": False, "vars": {"ansible_pipelining": True}, "tasks": tasks}
-        (self.folder / "play.json").write_text(json.dumps([play]))
-        return self.playbook(self.folder / "play.json", *arguments)
+        playbook = self._new_file("play.json")
+        playbook.write_text(json.dumps([play]))
+        return self.playbook(playbook, *arguments)
 
     def module(self, host, name, /, *, check=False, **options):
         """Call one of the collection's modules, and return its result."""
-        saved = self.folder / "result.json"
-        saved.unlink(missing_ok=True)
+        saved = self._new_file("result.json")
         call = {f"gpuops.fleet.{name}": options, "check_mode": check, "register": "result", "ignore_errors": True}
         save = {"copy": {"content": "{{ result | to_json }}", "dest": str(saved)}, "delegate_to": "localhost"}
         done = self.tasks(host, call, save)

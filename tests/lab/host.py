@@ -3,6 +3,7 @@
 import importlib.util
 import os
 import select
+import shutil
 import threading
 import time
 from contextlib import suppress
@@ -51,6 +52,16 @@ class Host:
 
     def read(self, path):
         return self.path(path).read_text()
+
+    def copy_out(self, path):
+        return shutil.copytree(self.path(path), self._folder / "shared")
+
+    def mount(self, folder, path):
+        shutil.rmtree(self.path(path))
+        self.path(path).mkdir()
+        self._sandbox.run(
+            "bindfs", "-o", "attr_timeout=0,entry_timeout=0", folder, self._folder / "root" / path.lstrip("/")
+        )
 
     def enable(self, *units):
         self._sandbox.run("systemctl", "--root", self._folder / "root", "enable", *units)

@@ -9,17 +9,22 @@ from lab.machine import cached, run, say
 
 GUEST = Path(__file__).with_name("guest")
 SUITE = "trixie"
+SUITES = {"22.05": "bookworm", "24.11": SUITE, "newest": "sid"}  # By their Slurm.
 PACKAGES = "systemd,systemd-sysv,dbus,munge,slurmctld,slurmd,slurm-client,openssh-server,python3,sudo,iproute2"
 # Whatever is mounted or started in here ends with the command, even at Ctrl-C.
 PRIVATELY = ("unshare", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc")
 
 
-def layers():
+def layers(suite=SUITE):
     """Return the layers, topmost first."""
-    debian = cached("debian", (SUITE, PACKAGES), _build_debian)
-    smi = cached("nvidia-smi", debian, lambda folder: _fetch_nvidia_smi(folder, debian))
+    debian = _debian(suite)
+    smi = cached("nvidia-smi", _debian(SUITE), lambda folder: _fetch_nvidia_smi(folder, _debian(SUITE)))
     nvml = cached("nvml", (GUEST / "nvml.c").read_text(), _build_nvml)
     return [nvml, smi, debian]
+
+
+def _debian(suite):
+    return cached(f"debian-{suite}", PACKAGES, lambda folder: _build_debian(folder, suite))
 
 
 def _mirror():
@@ -28,10 +33,10 @@ def _mirror():
     return (os.environ.get("DEBIAN_MIRROR") or configured).split()[:1]
 
 
-def _build_debian(root):
-    say(f"building a Debian {SUITE} image with Slurm (once, about two minutes)")
+def _build_debian(root, suite):
+    say(f"building a Debian {suite} image with Slurm (once, about two minutes)")
     options = ("--variant=minbase", "--components=main,non-free", f"--include={PACKAGES}")
-    run(*PRIVATELY, "debootstrap", *options, SUITE, root, *_mirror())
+    run(*PRIVATELY, "debootstrap", *options, suite, root, *_mirror())
     run("systemctl", "--root", root, "disable", "slurmctld", "slurmd", "munge")
     (root / "etc/machine-id").write_text("")
     (root / "var/lib/dbus/machine-id").unlink(missing_ok=True)

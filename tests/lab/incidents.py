@@ -21,6 +21,17 @@ Name=gpu Type=rtx3080 File=/dev/nvidia4
 )
 
 
+# bad-card: one of ten cards keeps falling off the bus, and NVLink bridges it to another.
+TEN_CARDS = Hardware.of(*["Quadro RTX 8000"] * 10).with_bridge(2, 4)
+BAD_PAIR = [TEN_CARDS.cards[n].pci_address for n in (2, 4)]
+_LINES = [f"Name=gpu Type=quadro_rtx_8000 File=/dev/nvidia{n}\n" for n in range(10)]
+BAD_CARD = SlurmNode(TEN_CARDS, "gpu:quadro_rtx_8000:10", "".join(_LINES))
+# What its admin tried. The two cards are then open to every job.
+COMMENTED_OUT = SlurmNode(
+    TEN_CARDS, "gpu:quadro_rtx_8000:8", "".join("#" * (n in (2, 4)) + line for n, line in enumerate(_LINES))
+)
+
+
 def plain_node(hardware):
     """A node whose files are right."""
     count = len(hardware.cards)
@@ -28,4 +39,8 @@ def plain_node(hardware):
 
 
 # What each role's molecule scenario starts from.
-FOR_ROLE = {"slurm_gres": WRONG_GPU, "gpu_drain": plain_node(Hardware.of(A100, A100).with_readings(1, ecc=3))}
+FOR_ROLE = {
+    "slurm_gres": WRONG_GPU,
+    "cuda_device_order": WRONG_GPU,
+    "gpu_drain": plain_node(Hardware.of(A100, A100).with_readings(1, ecc=3)),
+}

@@ -13,6 +13,7 @@ from pathlib import Path
 CHECKOUT = Path(__file__).resolve().parents[2]
 CACHE = Path(os.environ.get("GPUOPS_LAB_CACHE", "/var/cache/gpuops-lab"))
 PACKAGES = [
+    "bindfs",
     "debian-archive-keyring",
     "debootstrap",
     "gcc",

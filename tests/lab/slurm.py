@@ -16,7 +16,9 @@ SlurmdSpoolDir=/var/lib/slurm/slurmd
 ProctrackType=proctrack/cgroup
 TaskPlugin=task/cgroup
 SelectType=select/cons_tres
+SelectTypeParameters=CR_Core
 SlurmdParameters=config_overrides
+SlurmctldParameters=enable_configless
 MpiDefault=none
 ReturnToService=2
 GresTypes=gpu,shard
@@ -79,6 +81,14 @@ class Slurm:
         """Run a real job, and return the models of the cards that it can open."""
         opened = self.run(f"srun --immediate=30 --chdir=/tmp --nodelist={node} --gres={gres} open-gpus")
         return [line.split(maxsplit=1)[1] for line in opened.splitlines()]
+
+    def reachable(self, node):
+        """The PCI addresses that any kind of job can open: small, whole-node, or with no GPU at all."""
+        reached = set()
+        for options in ("--gres=gpu:1", "--exclusive", "--exclusive --gres=gpu:1", "--gres=none"):
+            opened = self.run(f"srun --immediate=30 --chdir=/tmp --nodelist={node} {options} open-gpus")
+            reached |= {line.split()[0] for line in opened.splitlines()}
+        return reached
 
     def start_job(self, node, gres):
         """Start a job that runs until `finish_job`."""

@@ -38,7 +38,7 @@ def test_names_each_wrong_line_and_the_card_behind_it(incident):
 
 def test_every_order_of_minors_gives_one_repair_that_is_right_in_all(incident):
     boots = [FIVE_CARDS.with_minors(*minors) for minors in itertools.permutations(range(5))]
-    assert {text for boot in boots for text in incident.inspect(boot).repair.texts.values()} == {REPAIRED}
+    assert {text for boot in boots for text in incident.inspect(boot).repair.gres_texts.values()} == {REPAIRED}
     incident.repair(BOOTS[0])
     assert [finding for boot in boots for finding in incident.inspect(boot).findings] == []
 
@@ -62,11 +62,12 @@ def test_only_the_file_values_change(tmp_path):
 
 
 def test_other_nodes_on_a_line_keep_their_meaning(tmp_path):
-    site = Site(tmp_path, TWO_TYPES, TWO_LINES.replace("Name=", "NodeName=n[1-4] Name="))
+    site = Site(tmp_path, TWO_TYPES, TWO_LINES.replace("Name=", "NodeName=n[1-4] Name="), nodes="n[1-4]")
     others = site.devices(SWAPPED, "n3")
-    assert site.repair(SWAPPED, node="n2").splitlines()[:2] == [
-        "NodeName=n[1,3-4] Name=gpu Type=l4 File=/dev/nvidia0",
+    assert site.repair(SWAPPED, node="n2").splitlines()[:3] == [
+        "NodeName=n1 Name=gpu Type=l4 File=/dev/nvidia0",
         f"NodeName=n2 Name=gpu Type=l4 File={FIRST}",
+        "NodeName=n[3-4] Name=gpu Type=l4 File=/dev/nvidia0",
     ]
     assert site.devices(SWAPPED, "n3") == others
 
@@ -85,7 +86,7 @@ def test_shards_follow_their_gpu(tmp_path):
 
 def test_autodetect_goes_off_for_this_node_alone(tmp_path):
     site = Site(tmp_path, TWO_TYPES, f"AutoDetect=nvml\n{TWO_LINES}")
-    assert site.inspect(SWAPPED).repair.reorders
+    assert site.inspect(SWAPPED).repair.refresh
     assert site.repair(SWAPPED).endswith("\nNodeName=n1 AutoDetect=off\n")
 
 
@@ -119,7 +120,7 @@ def test_a_card_that_was_left_out_is_reported_and_never_put_back(tmp_path):
         ("gpu:l4:1", "Name=gpu Type=l4 File=/dev/nvidia0\n", Hardware.of(L40S), "promises 1 of gpu:l4"),
         ("gpu:l4:2", "Name=gpu Type=l4 File=/dev/nvidia[0-1]\n", Hardware.of(L4), "promises 2 of gpu:l4"),
         ("gpu:l4:2,gpu:l40s:1", TWO_LINES, SWAPPED, "disagree"),
-        (TWO_TYPES, f"{TWO_LINES}Name=mps Count=100 File=/dev/nvidia0\n", SWAPPED, "the mps line"),
+        (TWO_TYPES, f"{TWO_LINES}Name=nic File=/dev/nvidia0\n", SWAPPED, "the nic line"),
         (TWO_TYPES, f"# Ansible managed\n{TWO_LINES}", SWAPPED, "generated"),
     ],
 )
@@ -136,5 +137,56 @@ def test_a_generated_file_gets_a_patch(tmp_path):
 
 def test_without_confinement_the_index_decides_and_no_edit_helps(tmp_path):
     site = Site(tmp_path, WRONG_GPU.gres, WRONG_GPU.gres_conf, confined=False)
-    assert site.codes(FIVE_CARDS) == ["gres.wrong_index"]
+    assert site.codes(FIVE_CARDS) == ["gres.unconfined", "gres.wrong_index"]
     assert "not confined" in site.inspect(BOOTS[0]).repair.obstacle
+
+
+def test_lines_for_all_nodes_are_kept_for_the_others(tmp_path):
+    site = Site(tmp_path, TWO_TYPES, TWO_LINES, nodes="n[1-3]")
+    others = site.devices(SWAPPED, "n2")
+    site.repair(SWAPPED)
+    assert (site.devices(SWAPPED), site.devices(SWAPPED, "n2")) == ([("l4", FIRST), ("l40s", SECOND)], others)
+
+
+@pytest.mark.parametrize(
+    ("gres_conf", "code"),
+    [
+        (None, "gres.not_listed"),
+        ("AutoDetect=nvml\n", "gres.autodetect_mismatch"),
+        ("AutoDetect=nvidia\n", "gres.autodetect_mismatch"),
+    ],
+)
+def test_a_complete_file_is_rendered(incident, gres_conf, code):
+    (incident.folder / "gres.conf").unlink()
+    if gres_conf:
+        incident.write("gres.conf", gres_conf)
+    assert code in incident.codes(BOOTS[0])
+    incident.repair(BOOTS[0])
+    assert (incident.codes(BOOTS[1]), len(incident.devices(BOOTS[1]))) == ([], 5)
+
+
+def test_autodetect_that_works_is_left_alone_unless_it_goes_by_minor(tmp_path):
+    assert Site(tmp_path, TWO_TYPES, "AutoDetect=nvml\n").codes(SWAPPED) == []
+    assert Site(tmp_path, TWO_TYPES, "AutoDetect=nvidia\n").codes(SWAPPED) == ["gres.right_by_luck"]
+
+
+def test_lines_with_their_own_cores_keep_the_cards_that_they_have(tmp_path):
+    site = Site(tmp_path, "gpu:2", "Name=gpu File=/dev/nvidia0 Cores=8-15\nName=gpu File=/dev/nvidia1 Cores=0-7\n")
+    assert site.repair(Hardware.of(L4, L4).with_minors(1, 0)).startswith(f"Name=gpu File={SECOND} Cores=8-15")
+
+
+@pytest.mark.parametrize(
+    ("gres", "gres_conf", "code"),
+    [
+        ("gpu:2 CoresPerSocket=8", "Name=gpu File=/dev/nvidia[0-1] Cores=0-3\n", "gres.bad_cores"),
+        ("gpu:2", "Name=gpu File=/dev/nvidia0 Links=0,-1\nName=gpu File=/dev/nvidia1 Links=-1,0\n", "gres.bad_links"),
+        (
+            "gpu:2,shard:4",
+            "Name=gpu File=/dev/nvidia[0-1]\nName=shard Count=4 File=/dev/nvidia2\n",
+            "gres.slice_without_gpu",
+        ),
+        ("gpu:3", "Name=gpu File=/dev/nvidia[0-1]\n", "gres.count_mismatch"),
+    ],
+)
+def test_other_fields(tmp_path, gres, gres_conf, code):
+    assert Site(tmp_path, gres, gres_conf).codes(Hardware.of(L4, L4)) == [code]

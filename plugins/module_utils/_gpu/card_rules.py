@@ -37,7 +37,7 @@ def missing(subject: Subject) -> Iterator[Finding]:
         yield from (subject.about(gpu, "gpu.lost", "it is gone", "reboot") for gpu in gone)
     elif short > 0:
         summary = f"the host has {len(evidence.gpus)} GPUs, not {expected}"
-        yield finding("gpu.lost", subject.node, "count", summary, REMEDIES["reboot"], cure="reboot")
+        yield finding("gpu.lost", subject.node, "count", summary, REMEDIES["reboot"], cure="reboot", missing=short)
 
 
 def memory_errors(subject: Subject) -> Iterator[Finding]:

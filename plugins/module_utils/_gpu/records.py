@@ -47,7 +47,9 @@ class Gpu:
 
     @property
     def card(self) -> Card:
-        return Card(self.pci_address, self.model, self.minor, self.uuid)
+        instances = None if self.mig_enabled is None else len(self.mig_instances or [])
+        more = (tuple(self.nvlink_peers or ()), self.numa_node, instances, self.hidden == "drain")
+        return Card(self.pci_address, self.model, self.minor, self.uuid, *more)
 
     @property
     def name(self) -> str:

@@ -105,10 +105,13 @@ class Keeper:
         """A node that is out already costs nothing more."""
         if not standing.stays_out and (purpose == "hardware" or standing.reason != "Not responding"):
             return Outcome(left=f"it is down ({standing.reason}), and is left alone until it is back or drained")
-        news = purpose not in hold.claims
+        foremost = purpose == "hardware" or "hardware" not in hold.claims
+        news = purpose not in hold.claims or (
+            purpose == "config" and claim.reason not in ("", hold.claims[purpose].reason)
+        )
         hold.claims[purpose] = _merged(hold.claims.get(purpose), claim, self.now)
         hold.phase = "theirs" if hold.phase == "free" else hold.phase
-        if news and purpose == "hardware" and hold.phase == "ours":
+        if news and foremost and hold.phase == "ours":
             self._tell_scheduler(node, hold, claim.reason)
         self.save(node, hold)
         return self._held(node, hold, standing)
@@ -126,7 +129,7 @@ class Keeper:
         return replace(outcome, changed=True, done="drained")
 
     def _tell_scheduler(self, node: str, hold: Hold, reason: str) -> None:
-        hold.reasons = [*hold.reasons[-1:], f"gpuops: {reason}"]
+        hold.reasons = [*hold.reasons[-1:], _as_reason(reason)]
         self.save(node, hold)
         started = self.scheduler.standing(node).agent_started if self.dry_run else ""
         self._moved[node] = Standing(out=True, reason=hold.reasons[-1], stays_out=True, agent_started=started)
@@ -139,7 +142,13 @@ class Keeper:
         if self.scheduler.has_work(node):
             drained = "drained" if hold.phase == "ours" else f"already drained ({standing.reason})"
             return Outcome(left=f"{drained}; a run after its jobs end will go on")
-        return Outcome(ready=True, agent_started=standing.agent_started)
+        refresh = any(claim.refresh for claim in hold.claims.values())
+        return Outcome(ready=True, refresh=refresh, agent_started=standing.agent_started)
+
+
+def _as_reason(text: str) -> str:
+    """One short line that a scheduler shows back unchanged."""
+    return "gpuops: " + " ".join(text.replace('"', "'").split())[:240].strip()
 
 
 def _merged(old: Claim | None, new: Claim, now: float) -> Claim:

@@ -26,6 +26,7 @@ class Claim:
     recovery: str = ""  # `reset`, `restart` or `reboot`, where the user allows one that can help.
     targets: list[str] = field(default_factory=list)  # The PCI addresses to reset.
     refresh: bool = False  # The scheduler must re-read its configuration before the node serves again.
+    written: bool = False  # The files that it must re-read are in place.
     seen: float = 0
 
 
@@ -81,6 +82,7 @@ class Outcome:
     ready: bool = False  # Out of service and empty, so it may be worked on.
     done: str = ""
     left: str = ""
+    refresh: bool = False
     next: str = ""  # A recovery, or `accept`, that the node waits for.
     targets: list[str] = field(default_factory=list)
     agent_started: str = ""

@@ -94,7 +94,7 @@ class KubeScheduler:
                     patch.append(
                         {"op": "remove", "path": path} if value is None else {"op": "add", "path": path, "value": value}
                     )
-        self._api.json_patch(f"/api/v1/nodes/{node}?fieldManager={MANAGER}", patch, dry_run=False)
+        self._api.json_patch(f"/api/v1/nodes/{node}", patch, dry_run=False, manager=MANAGER)
 
     def _acquire(self) -> bool:
         try:

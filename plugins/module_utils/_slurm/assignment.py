@@ -20,18 +20,23 @@ class Seat(NamedTuple):
     card: Card
 
 
-def assign(layout: Layout, *, keep_served_cards: bool) -> dict[Device, Seat]:
+def assign(layout: Layout, *, urgent: bool) -> dict[Device, Seat]:
     """Seat every listed GPU.
 
-    Where a node has more cards of a type than lines, some were left out on purpose. With `keep_served_cards` the lines
-    then share out the cards that are in service now.
+    Where a node has more cards of a type than lines, some were left out on purpose. Those are the excluded ones,
+    or else, if the repair is urgent, those that are not in service now.
     """
     types = _promised_types(layout)
+    behind = {device: layout.card_behind(device.file) for device in layout.gpus}
+    if not urgent and layout.has_per_card_fields and len(set(behind.values()) - {None}) == len(behind):
+        return {
+            device: Seat(types[device], card) for device, card in behind.items() if card
+        }  # They may be tuned to it.
     try:
         return _seat(layout, types, layout.cards)
     except CannotRepairError:
-        served = {layout.card_behind(device.file) for device in layout.gpus}
-        if not keep_served_cards or None in served:
+        served = set(behind.values())
+        if not urgent or None in served:
             raise
         return _seat(layout, types, [card for card in layout.cards if card in served])
 
@@ -61,6 +66,10 @@ def _seat(layout: Layout, types: dict[Device, str | None], cards: list[Card]) ->
     seats: dict[Device, Seat] = {}
     for meant, devices in groups.items():
         free = [card for card in cards if card.model in meant]
+        spare = [card for card in free if card.pci_address in {each.pci_address for each in layout.wanted}]
+        listed = {layout.card_behind(device.file) for device in devices}
+        for card in sorted(spare, key=listed.__contains__)[: max(0, len(free) - len(devices))]:
+            free.remove(card)
         if len(free) != len(devices) or any(seat.card in free for seat in seats.values()):
             name = f"gpu:{types[devices[0]]}" if types[devices[0]] else "gpu"
             have = ", ".join(str(card.model) for card in layout.cards) or "no card"
@@ -70,8 +79,8 @@ def _seat(layout: Layout, types: dict[Device, str | None], cards: list[Card]) ->
             )
         # A line that already names a card by its link keeps it. The others were written in PCI order.
         for device in sorted(devices, key=lambda device: not _is_linked_to_one_of(layout, device, free)):
-            card = layout.card_behind(device.file) if _is_linked_to_one_of(layout, device, free) else None
-            seats[device] = Seat(types[device], free.pop(free.index(card) if card else 0))
+            own = layout.card_behind(device.file) if _is_linked_to_one_of(layout, device, free) else None
+            seats[device] = Seat(types[device], free.pop(free.index(own) if own else 0))
     return seats
 
 

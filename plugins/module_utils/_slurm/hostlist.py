@@ -11,12 +11,15 @@ from .._errors import GpuopsError
 
 MAX_NAMES = 100_000
 
+_ONE_NAME = re.compile(r"[^,\s\[\]]+")
 _ITEM = re.compile(r"(?:[^,\s\[\]]|\[[^\[\]]*\])+")
 _RANGE = re.compile(r"([0-9]{1,18})(?:-([0-9]{1,18}))?")
 _NUMBERED = re.compile(r"(.*?)([0-9]*)")
 
 
 def expand(text: str) -> list[str]:
+    if _ONE_NAME.fullmatch(text):
+        return [text]
     if _ITEM.sub("", text).strip(", \t"):
         raise GpuopsError(f"the brackets in {text!r} do not match")
     names: list[str] = []

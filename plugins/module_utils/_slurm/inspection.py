@@ -3,29 +3,37 @@
 from __future__ import annotations
 
 import difflib
+import re
 import socket
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from .._cards import Card
+from .._cards import Card, merged
 from .._errors import GpuopsError
-from .._files import printable
-from .._findings import Finding
+from .._findings import Finding, key
+from . import hostlist
+from .commands import Commands
 from .conf import read_conf
+from .exclusions import resolve
 from .gpu_types import parse_type_map
 from .host import read_host
 from .layout import Layout
+from .markers import read_exclusions
 from .repair import REPAIRED, Repair, plan_repair
 from .rules import judge
-from .site import find_node, read_site
+from .site import Site, find_node, read_site
+from .writing import diff_of
 
 ARGUMENT_SPEC: dict[str, dict[str, Any]] = {
     "slurm_conf": {"type": "path"},
     "gres_conf": {"type": "path"},
     "node": {"type": "str"},
     "gpu_types": {"type": "dict", "default": {}},
+    "exclude": {"type": "list", "elements": "str", "default": []},
+    "exclude_partners": {"type": "bool", "default": True},
 }
 
 
@@ -35,30 +43,25 @@ class Inspection:
     findings: list[Finding]
     repair: Repair | None
 
+    @cached_property
+    def fixes(self) -> list[str]:
+        """The key of each finding that the repair leaves no trace of."""
+        if not self.repair or not self.repair.after:
+            return []
+        left = {key(found["code"], found["subject"]) for found in judge(self.repair.after)}
+        return [each for each in (key(found["code"], found["subject"]) for found in self.findings) if each not in left]
+
     def diff(self) -> list[dict[str, str]]:
         """What the repair changes, as `--diff` shows it."""
-        return [
-            {
-                "before_header": str(path),
-                "after_header": str(path),
-                "before": printable(self.layout.site.gres_conf.text(path)),
-                "after": printable(text),
-            }
-            for path, text in (self.repair.texts if self.repair else {}).items()
-        ]
+        site, repair = self.layout.site, self.repair or Repair("never")
+        return diff_of(site.gres_conf, repair.gres_texts) + diff_of(site.slurm_conf, repair.slurm_texts)
 
     def patch(self) -> str:
-        lines = (
-            difflib.unified_diff(
-                file["before"].splitlines(),
-                file["after"].splitlines(),
-                file["before_header"],
-                file["after_header"],
-                lineterm="",
-            )
-            for file in self.diff()
-        )
-        return "".join(f"{line}\n" for file in lines for line in file)
+        patch: list[str] = []
+        for file in self.diff():
+            before, after, name = file["before"].splitlines(), file["after"].splitlines(), file["after_header"]
+            patch += difflib.unified_diff(before, after, name, name, lineterm="")
+        return "".join(f"{line}\n" for line in patch)
 
 
 def name_in_slurm(slurm_conf: Path, node: str | None) -> dict[str, str]:
@@ -67,20 +70,27 @@ def name_in_slurm(slurm_conf: Path, node: str | None) -> dict[str, str]:
     return {"node": find_node(slurm, node, _hostnames())[0], "cluster": slurm.value("clustername")}
 
 
-def _hostnames() -> list[str]:
-    hostname = socket.gethostname()
-    return [hostname.partition(".")[0], hostname]
-
-
-def inspect(slurm_conf: Path, options: Mapping[str, Any], cards: list[Card], *, live: bool) -> Inspection:
-    """Unless `live`, nothing but Slurm's files is read."""
-    if nameless := [card.pci_address for card in cards if card.model is None or card.minor is None]:
-        raise GpuopsError(f"the model or the device minor of the GPU at {nameless[0]} is not known")
+def inspect(slurm_conf: Path, options: Mapping[str, Any], cards: list[Card]) -> Inspection:
+    """With the option `slurm_version`, nothing but Slurm's files is read. A card with no minor is gone."""
+    version = options.get("slurm_version")
     gres_conf = Path(options["gres_conf"] or slurm_conf.with_name("gres.conf"))
     site = read_site(slurm_conf, gres_conf, options["node"], _hostnames())
-    files, addresses = (device.file for device in site.listed), (card.pci_address for card in cards)
-    host = read_host(files, addresses, list(site.gres_conf.files)) if live else None
-    layout = Layout(site, sorted(cards), parse_type_map(options["gpu_types"]), host)
+    recorded = read_exclusions(site.gres_conf, site.node)
+    known = merged(cards, (each.card for each in recorded))
+    wanted = resolve(options["exclude"], known, recorded, partners=options["exclude_partners"])
+    in_driver = bool(wanted) and not _can_quarantine(site, version)
+    wanted = [each._replace(in_driver=in_driver) for each in wanted]
+    out = {each.pci_address for each in recorded + wanted}
+    cards = [card for card in known if card.minor is not None or card.pci_address in out]
+    if nameless := [card.pci_address for card in cards if card.model is None]:
+        raise GpuopsError(f"the model of the GPU at {nameless[0]} is not known")
+    layout = Layout(site, cards, parse_type_map(options["gpu_types"]), None, wanted, shared=True)
+    if not version:
+        files = [file for device in site.listed for file in hostlist.expand(device.file)]
+        host = read_host(
+            files, (card.pci_address for card in cards), list(site.gres_conf.files), site.slurm_conf.value("taskprolog")
+        )
+        layout = replace(layout, host=host, shared=host.shares_its_files)
     findings = judge(layout)
     inspection = Inspection(layout, findings, plan_repair(layout, findings))
     if inspection.repair and inspection.repair.when == "never":
@@ -90,3 +100,20 @@ def inspect(slurm_conf: Path, options: Mapping[str, Any], cards: list[Card], *, 
                 found["remedy"] = f"Repair it by hand: {inspection.repair.obstacle}."
                 found["evidence"] = {**found["evidence"], **({"patch": patch} if patch else {})}
     return inspection
+
+
+def slurm_version(site: Site) -> str:
+    return Commands(site.slurm_conf.path).run("slurmd", "-V").stdout.strip()
+
+
+def _can_quarantine(site: Site, version: str | None) -> bool:
+    """Slurm confines a GRES of the site's own, and honours `Flags=explicit`, from 23.02."""
+    version = version or slurm_version(site)
+    if not (release := re.search(r"([0-9]{2})\.([0-9]{1,2})", version)):
+        raise GpuopsError(f"{version!r} is not a version of Slurm such as 24.11")
+    return site.confined and int(release[1]) >= 23
+
+
+def _hostnames() -> list[str]:
+    hostname = socket.gethostname()
+    return [hostname.partition(".")[0], hostname]

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from .._cards import Card
 from .._gpu_links import LINKS
 from .gpu_types import models_by_type
 from .host import Host
-from .site import SHARED_GRES, Device, Site
+from .markers import Exclusion, read_exclusions
+from .node_line import own_gres
+from .site import QUARANTINE, SHARED_GRES, Device, Site
 
 _NUMBERED_FILE = re.compile(r"/dev/nvidia([0-9]+)")
 
@@ -33,9 +35,24 @@ def minor_of(file: str) -> int | None:
 @dataclass(frozen=True)
 class Layout:
     site: Site
-    cards: list[Card]  # In PCI order.
+    cards: list[Card]  # In PCI order. One that is excluded and gone has no minor.
     type_map: Mapping[str, list[str]]
     host: Host | None  # None where only the files are judged.
+    wanted: list[Exclusion] = field(default_factory=list)  # What is to be excluded, whether or not it is yet.
+    shared: bool = False  # Other nodes may read the same gres.conf.
+
+    @cached_property
+    def excluded(self) -> list[Exclusion]:
+        return read_exclusions(self.site.gres_conf, self.site.node)
+
+    @cached_property
+    def is_excluding(self) -> bool:
+        """Whether an exclusion is to be made, changed or undone, or one was cut short between the two files."""
+        now, wanted = ([(each.pci_address, each.in_driver) for each in which] for which in (self.excluded, self.wanted))
+        promised = sum(gres.amount for gres in self.site.promised if gres.name == QUARANTINE)
+        recounted = own_gres(self.site.slurm_conf, self.site.node) is not None
+        in_step = promised == sum(not each.in_driver for each in self.excluded) and len(self.served) == len(self.gpus)
+        return now != wanted or ((recounted or bool(now)) and not (in_step and now))
 
     def target(self, file: str) -> str:
         return self.host.targets.get(file, file) if self.host else file
@@ -74,14 +91,26 @@ class Layout:
             return []
         others = [device for device in self.site.effective_devices() if device.name not in ("gpu", *SHARED_GRES)]
         managed = {self.card_behind(device.file) for device in self.served + others}
-        return [card for card in self.cards if card not in managed]
+        out = {each.pci_address for each in self.excluded + self.wanted}
+        return [
+            card
+            for card in self.cards
+            if card not in managed and card.pci_address not in out and card.minor is not None
+        ]
+
+    @cached_property
+    def has_per_card_fields(self) -> bool:
+        fields = {tuple(map(device.line.values.get, ("cores", "cpus", "link", "links"))) for device in self.gpus}
+        return len(fields) > 1
 
     def meaning(self, type_: str | None) -> set[str] | None:
         """The models that a type stands for here, or None if that cannot be told."""
         if not type_:
             return self.models
         meant = self._meanings[type_.lower()]
-        nothing_to_mix_up = len(self.models) == 1 or (len(self._meanings) == 1 and len(self.gpus) == len(self.cards))
+        nothing_to_mix_up = len(self.models) == 1 or (
+            len(self._meanings) == 1 and len(self.gpus) + len(self.excluded) == len(self.cards)
+        )
         return self.models if meant is None and nothing_to_mix_up else meant
 
     def misfits(self, type_: str | None, card: Card | None) -> bool:

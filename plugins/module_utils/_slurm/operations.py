@@ -32,18 +32,35 @@ class Repairs:
     def held(self, keeper: Keeper, options: Options) -> Result:
         claim = Claim(**options["claim"])
         if claim.refresh:
-            self._scheduler.check_refresh()
+            self._scheduler.check_refresh(self._emptied(keeper))
         return asdict(keeper.take(options["node"], "config", claim, options["take_out"]))
 
+    def written(self, keeper: Keeper, options: Options) -> Result:
+        hold = deepcopy(keeper.holds[options["node"]])
+        hold.claims["config"].written = True
+        keeper.save(options["node"], hold)
+        return asdict(Outcome())
+
     def refreshed(self, keeper: Keeper, options: Options) -> Result:
-        hold = deepcopy(keeper.holds.get(options["node"]))
-        if not hold or "config" not in hold.claims or not hold.claims["config"].refresh:
+        """One refresh serves every node whose files are in place by now."""
+        claims = {node: hold.claims["config"] for node, hold in keeper.holds.items() if "config" in hold.claims}
+        due = [node for node, claim in claims.items() if claim.refresh and claim.written]
+        if options["node"] not in due:
             return asdict(Outcome())
         if not keeper.dry_run:
-            self._scheduler.refresh()
-        hold.claims["config"].refresh = False
-        keeper.save(options["node"], hold)
+            self._scheduler.refresh(self._emptied(keeper))
+        for node in due:
+            hold = deepcopy(keeper.holds[node])
+            hold.claims["config"].refresh = False
+            keeper.save(node, hold)
         return asdict(Outcome(changed=True))
 
     def released(self, keeper: Keeper, options: Options) -> Result:
+        """A card that was excluded just now no longer keeps its node out either."""
+        if options["requests"]:
+            operations.settled(keeper, options)
         return asdict(keeper.release(options["node"], "config"))
+
+    def _emptied(self, keeper: Keeper) -> list[str]:
+        repairing = [node for node, hold in keeper.holds.items() if "config" in hold.claims]
+        return [node for node in repairing if self._scheduler.standing(node).out and not self._scheduler.has_work(node)]

@@ -1,21 +1,22 @@
-"""Decide whether a node's gres.conf is to be repaired, how soon, and how."""
+"""Decide whether a node's files are to be repaired, how soon, and how."""
 
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 from .._findings import CATALOGUE, Finding
 from .._gpu_links import SCRIPT
+from . import edits, markers, node_line
 from .assignment import CannotRepairError, assign
-from .edits import edited_files
 from .layout import Layout
+from .rules import judge
+from .site import SHARED_GRES, Site, find_node, format_gres
 
 REPAIRED = [code for code, entry in CATALOGUE.items() if entry.action == "repair" and code.startswith("gres.")]
 
-_NETWORK_FILESYSTEM = re.compile(r"nfs4?|cifs|smb3|lustre|gpfs|beegfs|ceph|panfs|wekafs|afs|9p|virtiofs|fuse\..*")
 _GENERATED = re.compile(
     r"ansible.managed|managed.by|do.not.(edit|modify)|auto.?generated|generated.(by|automatically)|automatically.gen",
     re.IGNORECASE,
@@ -28,13 +29,10 @@ class Repair:
 
     when: Literal["now", "if_idle", "never"]
     obstacle: str = ""
-    texts: dict[Path, str] = field(default_factory=dict)
-    cards: list[str] = field(default_factory=list)  # The PCI addresses that the new text links to.
-    reorders: bool = False  # Which index has which type changes, and slurmctld keeps its old map until reconfigured.
-
-    def fixes(self, found: Finding) -> bool:
-        now_listed = found["code"] == "gres.unlisted_gpu" and found["subject"] in self.cards
-        return now_listed or found["code"] in (*REPAIRED, "gres.count_mismatch")
+    after: Layout | None = None
+    gres_texts: dict[Path, str] = field(default_factory=dict)
+    slurm_texts: dict[Path, str] = field(default_factory=dict)
+    refresh: bool = False  # slurmctld keeps its old counts and its old map from index to type until reconfigured.
 
 
 def plan_repair(layout: Layout, findings: list[Finding]) -> Repair | None:
@@ -43,41 +41,74 @@ def plan_repair(layout: Layout, findings: list[Finding]) -> Repair | None:
         return None
     urgent = any(found["severity"] == "fault" for found in causes)
     try:
-        _check_files_decide(layout)
-        seats = assign(layout, keep_served_cards=urgent)
-        texts = edited_files(layout.site, seats)
+        after = (
+            _with_other_exclusions(layout)
+            if layout.is_excluding
+            else _relinked(replace(layout, wanted=[]), urgent=urgent)
+        )
     except CannotRepairError as obstacle:
         return Repair("never", str(obstacle))
-    if reason := _why_an_edit_would_not_hold(layout, texts):
-        return Repair("never", reason, texts)
-    return Repair(
+    old = layout.site
+    repair = Repair(
         "now" if urgent else "if_idle",
-        texts=texts,
-        cards=sorted(seat.card.pci_address for seat in seats.values()),
-        reorders=layout.site.autodetect or any(seat.type not in (None, old.type) for old, seat in seats.items()),
+        after=replace(layout, site=after, host=None),
+        gres_texts=after.gres_conf.changes_from(old.gres_conf),
+        slurm_texts=after.slurm_conf.changes_from(old.slurm_conf),
+        refresh=layout.is_excluding or _shape(old) != _shape(after) or bool(layout.host and layout.host.configless),
     )
+    reason = _why_it_would_not_hold(layout, repair)
+    return replace(repair, when="never", obstacle=reason) if reason else repair
 
 
-def _check_files_decide(layout: Layout) -> None:
-    if not layout.site.confined:
+def _shape(site: Site) -> object:
+    return site.autodetect, [(device.name, device.type) for device in site.effective_devices()]
+
+
+def _relinked(layout: Layout, *, urgent: bool) -> Site:
+    """Without `wanted`, what is excluded stays as it is."""
+    site = layout.site
+    if not site.confined and not layout.wanted and not layout.excluded and site.gpus:
         raise CannotRepairError(
             "devices are not confined (task/cgroup, ConstrainDevices=yes), so File= selects no card"
         )
-    if len(layout.gpus) != len(layout.site.gpus):
-        raise CannotRepairError("the node also lists MIG instances or other devices as GPUs")
+    if len(layout.gpus) != len(site.gpus) or any(card.mig_instances for card in layout.cards):
+        raise CannotRepairError("the node also has MIG instances or other devices as GPUs")
+    files = {device.file for device in site.gpus}
+    if other := next((d for d in site.listed if d.name not in ("gpu", *SHARED_GRES) and d.file in files), None):
+        raise CannotRepairError(f"the {other.name} line at {other.line.place} names a GPU's file")
+    out = {each.pci_address for each in layout.excluded}
+    layout = edits.prepared(replace(layout, cards=[card for card in layout.cards if card.pci_address not in out]))
+    gres_conf, amounts = edits.edited(layout, assign(layout, urgent=urgent))
+    if not layout.wanted:
+        return site.with_confs(gres_conf)
+    gres = format_gres(find_node(site.slurm_conf, site.node, [])[2], amounts)
+    return site.with_confs(gres_conf, site.slurm_conf.with_texts(node_line.with_gres(site.slurm_conf, site.node, gres)))
 
 
-def _why_an_edit_would_not_hold(layout: Layout, texts: dict[Path, str]) -> str | None:
-    host = layout.host
-    if host and host.configless:
-        return "the node takes gres.conf from the controller (configless mode)"
+def _with_other_exclusions(layout: Layout) -> Site:
+    """Undo them all, then make those that are wanted."""
+    site, wanted = layout.site, {each.pci_address for each in layout.wanted}
+    for card in layout.cards:
+        if card.minor is None and card.pci_address not in wanted:
+            raise CannotRepairError(f"the card at {card.pci_address} is still gone, so it stays excluded")
+    gres_conf = site.gres_conf.with_texts(markers.undone(site.gres_conf, site.node))
+    slurm_conf = site.slurm_conf.with_texts(node_line.with_gres(site.slurm_conf, site.node, None))
+    base = replace(layout, site=site.with_confs(gres_conf, slurm_conf))
+    codes = {found["code"] for found in judge(replace(base, host=None))}
+    if wanted or (base.site.confined and codes & set(REPAIRED)):
+        return _relinked(base, urgent=True)
+    return base.site
+
+
+def _why_it_would_not_hold(layout: Layout, repair: Repair) -> str | None:
+    host, site = layout.host, layout.site
     if host and host.filesystems[SCRIPT] in ("tmpfs", "ramfs", "rootfs"):
         return "the node is diskless, and would lose the boot step"
     if host and not host.has_unit:
         return "systemd has no slurmd.service to hang the boot step on"
-    for path in texts:
-        if host and _NETWORK_FILESYSTEM.fullmatch(host.filesystems[path]):
-            return f"{path} is on a shared file system ({host.filesystems[path]})"
-        if any(_GENERATED.search(line.raw) for line in layout.site.gres_conf.files[path] if not line.code.strip()):
-            return f"{path} says that it is generated, so change its source"
+    for conf, texts in ((site.gres_conf, repair.gres_texts), (site.slurm_conf, repair.slurm_texts)):
+        for path in texts:
+            comments = (line.raw for line in conf.files[path][:50] if not line.code.strip())
+            if any(_GENERATED.search(raw) and "configurator" not in raw for raw in comments):
+                return f"{path} says that it is generated, so change its source"
     return None

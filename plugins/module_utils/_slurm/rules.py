@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from .._findings import Finding, finding
+from .._gpu_links import HIDDEN, QUARANTINED
+from . import field_rules
 from .layout import Layout, link_for, linked_address, minor_of
 from .site import same_type
 
@@ -12,11 +14,31 @@ REMEDIATE = "Run remediate.yml."
 
 
 def judge(layout: Layout) -> list[Finding]:
-    rules = (wrong_type, unknown_type, wrong_index, missing_device, count_mismatch, unlisted_gpu, broken_links)
-    findings = [found for rule in rules for found in rule(layout)]
-    if all(found["code"] == "gres.unlisted_gpu" for found in findings):
+    rules = (exclusion_pending, wrong_type, unknown_type, wrong_index, missing_device, count_mismatch, unlisted_gpu)
+    findings = [
+        found for rule in (*rules, autodetect_mismatch, broken_links, *field_rules.RULES) for found in rule(layout)
+    ]
+    if all(found["code"] in ("gres.unlisted_gpu", "gres.unconfined") for found in findings):
         findings += right_by_luck(layout)
     return findings
+
+
+def exclusion_pending(layout: Layout) -> Iterator[Finding]:
+    now = {each.pci_address for each in layout.excluded}
+    wanted = {each.pci_address for each in layout.wanted}
+    shown = {card.pci_address for card in layout.cards if card.minor is not None and not card.drained}
+    for each in layout.wanted:
+        if layout.is_excluding or (layout.host and each.in_driver and each.pci_address in shown):
+            why = f", bridged to {each.partner_of}," if each.partner_of else ""
+            summary = f"the {each.model} at {each.pci_address}{why} is to be kept from jobs"
+            yield finding("gres.exclusion_pending", layout.site.node, each.pci_address, summary, REMEDIATE)
+    for address in sorted(now - wanted) or (["slurm.conf"] if layout.is_excluding and not wanted else []):
+        summary = (
+            f"the exclusion in {address} is no longer wanted"
+            if address not in now
+            else f"{address} is no longer to be excluded"
+        )
+        yield finding("gres.exclusion_pending", layout.site.node, address, summary, REMEDIATE)
 
 
 def wrong_type(layout: Layout) -> Iterator[Finding]:
@@ -52,9 +74,10 @@ def unknown_type(layout: Layout) -> Iterator[Finding]:
 
 def wrong_index(layout: Layout) -> Iterator[Finding]:
     """Without confinement File= selects nothing: a job gets an index, which CUDA at best counts in PCI order."""
-    if layout.site.confined or layout.site.autodetect or len(layout.served) != len(layout.cards):
+    cards = [card for card in layout.cards if card.minor is not None and not card.drained]
+    if layout.site.confined or layout.site.autodetect or len(layout.served) != len(cards):
         return
-    for index, (device, card) in enumerate(zip(layout.served, layout.cards)):
+    for index, (device, card) in enumerate(zip(layout.served, cards)):
         if layout.misfits(device.type, card):
             yield finding(
                 "gres.wrong_index",
@@ -70,7 +93,8 @@ def wrong_index(layout: Layout) -> Iterator[Finding]:
 
 def missing_device(layout: Layout) -> Iterator[Finding]:
     for device in layout.gpus:
-        if not layout.card_behind(device.file):
+        card = layout.card_behind(device.file)
+        if not card or card.minor is None:
             yield finding(
                 "gres.missing_device",
                 layout.site.node,
@@ -83,6 +107,14 @@ def missing_device(layout: Layout) -> Iterator[Finding]:
 
 def count_mismatch(layout: Layout) -> Iterator[Finding]:
     site = layout.site
+    if (
+        site.promised_gpus
+        and not site.autodetect
+        and not any(line.values.get("name", "").lower() == "gpu" for line in site.lines)
+    ):
+        summary = f"slurm.conf promises GPUs, and {site.gres_conf.path} lists none for this node"
+        yield finding("gres.not_listed", site.node, str(site.gres_conf.path), summary, REMEDIATE)
+        return
     for gres in site.promised_gpus:
         listed = sum(not gres.type or same_type(device.type, gres.type) for device in site.gpus)
         if listed < gres.amount and not site.autodetect:
@@ -96,6 +128,24 @@ def count_mismatch(layout: Layout) -> Iterator[Finding]:
                 promised=gres.amount,
                 listed=listed,
             )
+
+
+def autodetect_mismatch(layout: Layout) -> Iterator[Finding]:
+    """AutoDetect takes a type only as a part of the model's name, in lower case with `_` for spaces."""
+    site = layout.site
+    names = [str(card.model).lower().replace(" ", "_") for card in layout.cards if not card.mig_instances]
+    if site.autodetect not in ("nvml", "nvidia") or len(names) < len(layout.cards):
+        return
+    for gres in site.promised_gpus:
+        listed = sum(same_type(device.type, gres.type) for device in site.gpus)
+        if (
+            gres.type
+            and not listed
+            and not field_rules.is_mig_type(gres.type)
+            and not any(gres.type in name for name in names)
+        ):
+            summary = f"AutoDetect cannot match Type={gres.type} in {' or '.join(sorted(set(names)))}"
+            yield finding("gres.autodetect_mismatch", site.node, gres.type, summary, REMEDIATE)
 
 
 def unlisted_gpu(layout: Layout) -> Iterator[Finding]:
@@ -113,28 +163,39 @@ def unlisted_gpu(layout: Layout) -> Iterator[Finding]:
 
 def broken_links(layout: Layout) -> Iterator[Finding]:
     host = layout.host
-    files = {device.file for device in layout.gpus}
-    for card in layout.cards:
+    files = {device.file for device in layout.site.listed}
+    how = {each.pci_address: HIDDEN if each.in_driver else QUARANTINED for each in layout.excluded}
+    for card in layout.cards if host else []:
         address, link = card.pci_address, link_for(card)
-        if not host or link not in files:
-            continue
-        if minor_of(layout.target(link)) != card.minor:
+        if host and link in files and (minor_of(layout.target(link)) != card.minor or link in host.absent):
             state = f"leads to {host.targets[link]}" if link in host.targets else "is missing"
-            summary = f"{link} {state}, and its card is /dev/nvidia{card.minor}"
+            summary = f"{link} {state}, and its card is " + (
+                "gone" if card.minor is None else f"/dev/nvidia{card.minor}"
+            )
             yield finding("gres.stale_link", layout.site.node, address, summary, REMEDIATE)
-        if host.linked_at_boot.get(address, "") != host.pci_ids[address]:
-            summary = f"nothing will build {link} at the next boot, so slurmd will not start"
+        if (
+            host
+            and (link in files or address in how)
+            and host.linked_at_boot.get(address, "") != how.get(address, host.pci_ids[address])
+        ):
+            summary = f"nothing will set {address} up for slurmd at the next boot"
             yield finding("gres.no_boot_step", layout.site.node, address, summary, REMEDIATE)
 
 
 def right_by_luck(layout: Layout) -> Iterator[Finding]:
-    at_risk = [d for d in layout.typed if minor_of(d.file) is not None and layout.meaning(d.type) != layout.models]
-    if at_risk and layout.site.confined:
+    site = layout.site
+    mixed = [device for device in layout.typed if layout.meaning(device.type) != layout.models]
+    at_risk = [
+        device for device in (layout.gpus if layout.has_per_card_fields else mixed) if minor_of(device.file) is not None
+    ]
+    # This mode numbers the cards by minor, and slurmctld keeps the types that it first saw at each number.
+    by_minor = site.autodetect == "nvidia" and len(layout.models) > 1 and len(site.promised_gpus) > 1
+    if (at_risk or by_minor) and site.confined:
         yield finding(
             "gres.right_by_luck",
             layout.site.node,
             str(layout.site.gres_conf.path),
-            "the types are right only while the device minors keep their order, which a reboot can change",
+            "the file is right only while the device minors keep their order, which a reboot can change",
             f"Name the cards by links that survive a reboot. {REMEDIATE}",
             files=[device.file for device in at_risk],
         )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import time
+from collections.abc import Collection
 from contextlib import AbstractContextManager
 from pathlib import Path
 
@@ -68,21 +69,24 @@ class SlurmScheduler:
                 raise GpuopsError(f"slurmd has not registered after {seconds} s; {node} is {state}: {status.reason}")
             time.sleep(0.2)
 
-    def check_refresh(self) -> None:
-        """A reconfigure applies whatever slurm.conf says by now, and a new GPU count kills a node's jobs."""
-        version = self._commands.setting("SLURM_VERSION")
-        if version < "23.11":
-            raise GpuopsError(f"this repair needs a restart of slurmctld {version}, which is left to a person")
+    def check_refresh(self, emptied: Collection[str]) -> None:
+        """A refresh applies whatever slurm.conf says by now, and a new GPU count kills a node's jobs."""
         running = self._commands.nodes()
         conf = read_conf(Path(self._commands.setting("SLURM_CONF")))
         for line, gres in node_lines(conf):
             for name in line.names("nodename"):
-                if name not in running or _counts(running[name].gres, gres) != _counts(gres, gres):
+                if name not in emptied and (
+                    name not in running or _counts(running[name].gres, gres) != _counts(gres, gres)
+                ):
                     raise line.error(f"this repair needs `scontrol reconfigure`, which would also change {name}")
 
-    def refresh(self) -> None:
-        self.check_refresh()
-        self._commands.run("scontrol", "reconfigure")
+    def refresh(self, emptied: Collection[str]) -> None:
+        self.check_refresh(emptied)
+        if self._commands.setting("SLURM_VERSION") >= "23.11":
+            self._commands.run("scontrol", "reconfigure")
+        else:  # Before that, only a restart takes new counts and types. Jobs survive it.
+            self._commands.run("systemctl", "restart", "slurmctld")
+        self._commands.setting("ClusterName")  # It retries until slurmctld answers again.
 
 
 def _standing(status: NodeStatus) -> Standing:

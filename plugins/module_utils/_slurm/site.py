@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from .._errors import GpuopsError
 from .conf import Conf, Line, read_conf
 
 SHARED_GRES = ("shard", "mps")  # Slices of a GPU. Their lines repeat that GPU's file.
+QUARANTINE = "quarantine"
 
 _GRES_KEYS = {"autodetect", "count", "cpus", "cores", "file", "files", "flags", "link", "links", "multiplefiles"}
 _GRES_KEYS |= {"name", "nodename", "type"}
@@ -41,8 +42,9 @@ class Site:
     gres_conf: Conf
     promised: list[Gres]  # By slurm.conf, in its order.
     listed: list[Device]  # By gres.conf, in the order that Slurm reads them.
-    autodetect: bool
+    autodetect: str  # Empty if it is off.
     confined: bool
+    lines: list[Line]  # Of gres.conf, that apply to it.
 
     @property
     def gpus(self) -> list[Device]:
@@ -51,6 +53,9 @@ class Site:
     @property
     def promised_gpus(self) -> list[Gres]:
         return [gres for gres in self.promised if gres.name == "gpu"]
+
+    def with_confs(self, gres_conf: Conf, slurm_conf: Conf | None = None) -> Site:
+        return _site(slurm_conf or self.slurm_conf, gres_conf, self.node, confined=self.confined)
 
     def effective_devices(self) -> list[Device]:
         """The devices that Slurm hands out, in the order of their indices. Any beyond the promised count drop out."""
@@ -75,20 +80,27 @@ def file_key(line: Line) -> str:
 def read_site(slurm_conf: Path, gres_conf: Path, node: str | None, hostnames: Sequence[str]) -> Site:
     """Read the files for `node`, or else for the node that slurm.conf gives one of `hostnames`."""
     slurm = read_conf(slurm_conf)
-    node, promised = find_node(slurm, node, hostnames)
     cluster = slurm.value("clustername").lower()
-    needed = gres_conf.exists() or any(gres.name == "gpu" for gres in promised)
-    gres = read_conf(gres_conf, cluster) if needed else Conf(gres_conf)
+    gres = read_conf(gres_conf, cluster, missing_ok=True)
+    return _site(slurm, gres, find_node(slurm, node, hostnames)[0], confined=_is_confined(slurm, cluster))
+
+
+def _site(slurm: Conf, gres: Conf, node: str, *, confined: bool) -> Site:
+    promised = find_node(slurm, node, [])[2]
     lines = _lines_for(node, gres)
-    autodetect = [line.values["autodetect"].lower() for line in lines if "autodetect" in line.values]
+    # Slurm ignores AutoDetect on a line that starts with Name=.
+    modes = [
+        each.values["autodetect"].lower() for each in lines if "autodetect" in each.values and each.first_key != "name"
+    ]
     return Site(
         node=node,
         slurm_conf=slurm,
         gres_conf=gres,
-        promised=promised,
-        listed=_devices([line for line in lines if "name" in line.values]),
-        autodetect=bool(autodetect) and autodetect[-1] != "off",
-        confined=_is_confined(slurm, cluster),
+        promised=parse_gres(promised),
+        listed=_devices([each for each in lines if "name" in each.values]),
+        autodetect=modes[-1] if modes and modes[-1] != "off" else "",
+        confined=confined,
+        lines=lines,
     )
 
 
@@ -97,10 +109,23 @@ def parse_gres(text: str) -> list[Gres]:
     amounts: Counter[tuple[str, str | None]] = Counter()
     for item in filter(None, re.sub(r"\(.*?\)", "", text).lower().split(",")):
         name, *fields = (field for field in item.split(":") if field != "no_consume")
-        amount = _count(fields[-1]) if fields else None
+        amount = parse_count(fields[-1]) if fields else None
         types = fields if amount is None else fields[:-1]
         amounts[name, types[0] if types else None] += 1 if amount is None else amount
     return [Gres(name, type_, amount) for (name, type_), amount in amounts.items()]
+
+
+def format_gres(original: str, amounts: Mapping[tuple[str, str | None], int]) -> str:
+    """A `Gres=` list with other amounts for some of its items. Those at 0 go, and new ones come last."""
+    items, left = [], dict(amounts)
+    for item in filter(None, original.split(",")):
+        (gres,) = parse_gres(item)
+        key = (gres.name, gres.type)
+        if key not in amounts:
+            items.append(item)
+        elif amount := left.pop(key, 0):
+            items.append(f"{re.sub(r'(?i):[0-9]+[kmgtp]?$', '', item)}:{amount}")
+    return ",".join([*items, *(f"{name}:{amount}" for (name, _type), amount in left.items() if amount)])
 
 
 def node_lines(slurm: Conf) -> Iterator[tuple[Line, str]]:
@@ -115,17 +140,27 @@ def node_lines(slurm: Conf) -> Iterator[tuple[Line, str]]:
                 yield line, gres
 
 
-def _count(text: str) -> int | None:
+def node_values(site: Site) -> dict[str, str]:
+    """Of the node's line in slurm.conf, over the defaults before it."""
+    own, values = find_node(site.slurm_conf, site.node, [])[1], {}
+    for line in site.slurm_conf.lines[: site.slurm_conf.lines.index(own) + 1]:
+        if line is own or line.values.get("nodename", "").upper() == "DEFAULT":
+            values.update(line.values)
+    return values
+
+
+def parse_count(text: str) -> int | None:
     count = _COUNT.fullmatch(text)
     return int(count[1]) << 10 * " kmgtp".index(count[2].lower() or " ") if count else None
 
 
-def find_node(slurm: Conf, node: str | None, hostnames: Sequence[str]) -> tuple[str, list[Gres]]:
+def find_node(slurm: Conf, node: str | None, hostnames: Sequence[str]) -> tuple[str, Line, str]:
     for line, gres in node_lines(slurm):
         names = line.names("nodename")
-        for name, hostname in zip(names, line.names("nodehostname") + names[len(line.names("nodehostname")) :]):
+        hosts = line.names("nodehostname") if "nodehostname" in line.values and not node else []
+        for name, hostname in zip(names, hosts + names[len(hosts) :]):
             if (name == node) if node else (hostname in hostnames):
-                return name, parse_gres(gres)
+                return name, line, gres
     if node:
         raise GpuopsError(f"{slurm.path} has no NodeName={node}")
     raise GpuopsError(f"{slurm.path} has no node for the host {hostnames[0]}; give Slurm's name in gpuops_node_name")
@@ -136,6 +171,8 @@ def _lines_for(node: str, gres: Conf) -> list[Line]:
     for line in gres.lines:
         if unknown := line.values.keys() - _GRES_KEYS:
             raise line.error(f"Slurm knows no key {min(unknown)!r}")
+        if re.search(r"[\s=']", line.values.get("name", "")):
+            raise line.error(f"Name={line.values['name']} is no name of a GRES; check its quotes")
         if line.first_key not in ("name", "nodename") and list(line.values) != ["autodetect"]:
             raise line.error("a line must start with Name= or NodeName=")
     general = [line for line in gres.lines if line.first_key != "nodename"]
@@ -150,7 +187,14 @@ def _devices(lines: list[Line]) -> list[Device]:
         files = [line.values["multiplefiles"]] if "multiplefiles" in line.values else line.names(file_key(line))
         if bool(type_) != bool(first.setdefault(name, line).values.get("type")):
             raise line.error(f"either every {name} line has a Type= or none has; compare {first[name].place}")
-        if "count" in line.values and files and name not in SHARED_GRES and _count(line.values["count"]) != len(files):
+        if bool(files) != any(key in first[name].values for key in ("file", "files", "multiplefiles")):
+            raise line.error(f"either every {name} line has a File= or none has; compare {first[name].place}")
+        if (
+            "count" in line.values
+            and files
+            and name not in SHARED_GRES
+            and parse_count(line.values["count"]) != len(files)
+        ):
             raise line.error(f"Count={line.values['count']}, but File= names {len(files)}")
         for file in files:
             if (name, file) in devices:

@@ -22,6 +22,10 @@ argument_specs:
       slurm_gres_gpu_types:
         description: The model for each type whose name does not say. By default gpuops_gpu_types.
         type: dict
+      slurm_gres_exclude_gpus:
+        description: The cards to keep from jobs, by UUID or PCI address. By default gpuops_exclude_gpus.
+        type: list
+        elements: str
       slurm_gres_verify_timeout:
         description: Seconds that slurmd may take to register. By default gpuops_verify_timeout, else 300.
         type: int

@@ -14,54 +14,51 @@
   ansible.builtin.meta: end_role
   when: not ansible_check_mode and not slurm_gres_still.ready
 
-- name: Validate and write gres.conf
-  gpuops.fleet.gres_reconcile:
-    node: "{{ slurm_gres_node }}"
-    slurm_conf: "{{ slurm_gres_found.settings.slurm_conf or omit }}"
-    gres_conf: "{{ slurm_gres_found.settings.gres_conf or omit }}"
-    gpu_types: "{{ slurm_gres_gpu_types }}"
-  register: slurm_gres_written
+- name: Write the files
+  ansible.builtin.import_tasks: write.yml
+  when: slurm_gres_edits
 
-- name: Refresh the controller, if the order of the types changed
-  gpuops.fleet._ask:
-    scheduler: "{{ slurm_gres_scheduler }}"
-    node: "{{ slurm_gres_node }}"
-    state: refreshed
-  delegate_to: "{{ slurm_gres_scheduler.host }}"
-  register: slurm_gres_refresh
-  changed_when: slurm_gres_refresh.changed or (ansible_check_mode and slurm_gres_repair.claim.refresh)
-  when: slurm_gres_written is reachable
+- name: Put them to use, and give the node back
+  block:
+    - name: Restart the daemons
+      ansible.builtin.import_tasks: restart.yml
 
-- name: Restart slurmd
-  ansible.builtin.systemd_service:
-    name: slurmd
-    state: restarted
-    daemon_reload: true
+    - name: Compare gres.conf with the cards again
+      gpuops.fleet._inspect:
+        kind: node
+        settings: "{{ slurm_gres_settings }}"
+      register: slurm_gres_verified
+      when: not ansible_check_mode
 
-- name: Compare gres.conf with the cards again
-  gpuops.fleet._inspect:
-    kind: node
-    settings: "{{ slurm_gres_settings }}"
-  register: slurm_gres_verified
-  when: not ansible_check_mode
+    - name: Keep the node drained unless it is right now
+      ansible.builtin.fail:
+        msg: "the repair did not hold: {{ slurm_gres_verified.findings | map(attribute='summary') | join('; ') }}"
+      when: not ansible_check_mode and slurm_gres_verified.evidence.gres_repair.when | default('') != 'never'
 
-- name: Keep the node drained unless it is right now
-  ansible.builtin.fail:
-    msg: >-
-      the repair did not hold, so the node stays drained:
-      {{ slurm_gres_verified.findings | map(attribute='summary') | join('; ') }}
-  when: not ansible_check_mode and slurm_gres_verified.evidence.gres_repair.when | default('') != 'never'
+    - name: Resume the node once slurmd has registered
+      gpuops.fleet._ask:
+        scheduler: "{{ slurm_gres_scheduler }}"
+        node: "{{ slurm_gres_node }}"
+        state: released
+        about: "{{ slurm_gres_verified if slurm_gres_repair.recount | default(false) and not ansible_check_mode else omit }}"
+        restarted_since: "{{ slurm_gres_hold.agent_started }}"
+        timeout: "{{ slurm_gres_verify_timeout }}"
+      delegate_to: "{{ slurm_gres_scheduler.host }}"
+      register: slurm_gres_release
+      changed_when: slurm_gres_release.changed or (ansible_check_mode and slurm_gres_hold.changed)
+  rescue:
+    - name: Roll back
+      ansible.builtin.import_tasks: roll_back.yml
 
-- name: Resume the node once slurmd has registered
-  gpuops.fleet._ask:
-    scheduler: "{{ slurm_gres_scheduler }}"
-    node: "{{ slurm_gres_node }}"
-    state: released
-    restarted_since: "{{ slurm_gres_hold.agent_started }}"
-    timeout: "{{ slurm_gres_verify_timeout }}"
-  delegate_to: "{{ slurm_gres_scheduler.host }}"
-  register: slurm_gres_release
-  changed_when: slurm_gres_release.changed or (ansible_check_mode and slurm_gres_hold.changed)
+- name: Remove the boot step where nothing needs it any more
+  ansible.builtin.file:
+    path: "{{ item }}"
+    state: absent
+  loop:
+    - /etc/systemd/system/slurmd.service.d/gpuops-links.conf
+    - /etc/gpuops/gpu-links.json
+    - /etc/gpuops/gpu-links.py
+  when: slurm_gres_edits and slurm_gres_repair.cards | length == 0
 
 - name: Note the repair
   ansible.builtin.set_fact:
@@ -71,12 +68,16 @@
         changed: true
         done: "{{ slurm_gres_steps | select | join(', ') }}"
         left: "{{ slurm_gres_release.left }}"
-        fixed: "{{ slurm_gres_repair.fixes }}"
+        fixed: "{{ slurm_gres_repair.fixes | default([]) + slurm_gres_contained }}"
   vars:
     slurm_gres_steps:
       - "{{ slurm_gres_hold.done }}"
-      - "{{ 'linked the cards' if slurm_gres_repair.cards else '' }}"
+      - "{{ 'linked the cards' if slurm_gres_repair.cards | default({}) else '' }}"
       - "{{ 'repaired gres.conf' if slurm_gres_written is changed else '' }}"
-      - "{{ 'refreshed the controller' if slurm_gres_refresh is changed else '' }}"
+      - "{{ 'recounted it in slurm.conf' if slurm_gres_repair.recount | default(false) else '' }}"
+      - "{{ 'refreshed the controller' if slurm_gres_hold.refresh else '' }}"
       - restarted slurmd
       - "{{ 'resumed' if slurm_gres_release is changed else '' }}"
+    slurm_gres_contained: >-
+      {{ slurm_gres_found.evidence.claimed
+         | difference(slurm_gres_verified.evidence.claimed | default(slurm_gres_found.evidence.claimed)) }}

@@ -1,33 +1,23 @@
 ---
-- name: Make the boot step's folders
+- name: Install the script that links each PCI address to its card, and run it
+  ansible.builtin.import_role:
+    name: gpuops.fleet.gpu_hide
+    tasks_from: script
+    rolespec_validate: false
+  vars:
+    gpu_hide_cards: "{{ slurm_gres_cards }}"
+    gpu_hide_python: "{{ slurm_gres_repair.python }}"
+
+- name: Make the folder for slurmd's drop-in
   ansible.builtin.file:
-    path: "{{ item }}"
+    path: /etc/systemd/system/slurmd.service.d
     state: directory
     owner: root
     mode: "0755"
-  loop:
-    - /etc/gpuops
-    - /etc/systemd/system/slurmd.service.d
 
-- name: Install the script that links each PCI address to its card
-  ansible.builtin.copy:
-    src: "{{ role_path }}/../../plugins/module_utils/_gpu_links.py"
-    dest: /etc/gpuops/gpu-links.py
-    owner: root
-    mode: "0644"
-  diff: false
-
-- name: Tell it the cards, and have slurmd run it first
+- name: Have slurmd run the script first
   ansible.builtin.template:
-    src: "{{ item | basename }}.j2"
-    dest: "{{ item }}"
+    src: gpuops-links.conf.j2
+    dest: /etc/systemd/system/slurmd.service.d/gpuops-links.conf
     owner: root
     mode: "0644"
-  loop:
-    - /etc/gpuops/gpu-links.json
-    - /etc/systemd/system/slurmd.service.d/gpuops-links.conf
-
-- name: Build the links
-  ansible.builtin.command:
-    argv: ["{{ slurm_gres_repair.python }}", -I, /etc/gpuops/gpu-links.py]
-  changed_when: false  # Nothing uses them until gres.conf is written.

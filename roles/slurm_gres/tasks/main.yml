@@ -15,6 +15,24 @@
   ansible.builtin.meta: end_role
   when: not slurm_gres_repair or not slurm_gres_found.settings.slurm_controller
 
+- name: Read every copy of slurm.conf, if the node's counts change
+  gpuops.fleet.slurm_node_gres:
+    node: "{{ slurm_gres_node }}"
+    cluster: "{{ slurm_gres_found.evidence.slurm.cluster }}"
+    slurm_conf: "{{ slurm_gres_found.settings.slurm_conf or omit }}"
+  delegate_to: "{{ item }}"
+  loop: "{{ slurm_gres_found.copies }}"
+  check_mode: true
+  diff: false
+  changed_when: false
+  ignore_unreachable: true
+  register: slurm_gres_copies
+
+- name: Write none unless all can be written alike
+  ansible.builtin.fail:
+    msg: "{{ slurm_gres_copies.results | gpuops.fleet._copies_problem }}"
+  when: slurm_gres_copies.results | gpuops.fleet._copies_problem is truthy
+
 - name: Drain the node
   gpuops.fleet._ask:
     scheduler: "{{ slurm_gres_scheduler }}"
@@ -40,7 +58,9 @@
 
 - name: Install the boot step
   ansible.builtin.import_tasks: boot_step.yml
-  when: slurm_gres_repair.cards | length > 0
+  vars:
+    slurm_gres_cards: "{{ slurm_gres_repair.cards }}"
+  when: slurm_gres_edits
 
 - name: Apply the repair
   ansible.builtin.import_tasks: apply.yml

@@ -1,0 +1,3 @@
+---
+scenario:
+  name: cuda_device_order

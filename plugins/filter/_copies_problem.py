@@ -1,0 +1,21 @@
+"""Why the copies of slurm.conf cannot be edited alike, from each host's result. Empty if they can."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+
+def copies_problem(results: Sequence[Mapping[str, Any]]) -> str:
+    if unread := [result["item"] for result in results if "fingerprint" not in result]:
+        return f"nothing was changed, since the copy of slurm.conf on {', '.join(unread)} cannot be reached"
+    copies = {result["item"]: result["fingerprint"] for result in results if result["fingerprint"]}
+    usual = [fingerprint for fingerprint, _count in Counter(copies.values()).most_common(1)]
+    odd = [host for host, fingerprint in copies.items() if fingerprint not in usual]
+    return f"nothing was changed, since slurm.conf on {', '.join(odd)} differs from the other copies" if odd else ""
+
+
+class FilterModule:
+    def filters(self) -> dict[str, Callable[..., str]]:
+        return {"_copies_problem": copies_problem}

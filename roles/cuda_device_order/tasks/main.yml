@@ -1,0 +1,66 @@
+---
+- name: Set it for logins without a shell profile, as over ssh
+  ansible.builtin.blockinfile:
+    path: /etc/environment
+    block: CUDA_DEVICE_ORDER=PCI_BUS_ID
+    marker: "# {mark} gpuops.fleet"
+    state: "{{ cuda_device_order_state }}"
+    create: "{{ cuda_device_order_state == 'present' }}"
+    mode: u+rw,a+r
+  register: cuda_device_order_environment
+
+- name: Set it for login shells and for services
+  when: cuda_device_order_state == "present"
+  block:
+    - name: Make the folder for systemd's settings
+      ansible.builtin.file:
+        path: /etc/systemd/system.conf.d
+        state: directory
+        owner: root
+        mode: "0755"
+
+    - name: Write the files
+      ansible.builtin.template:
+        src: "{{ item | basename }}.j2"
+        dest: "{{ item }}"
+        owner: root
+        mode: "0644"
+      loop: &files
+        - /etc/profile.d/gpuops-cuda.sh
+        - /etc/systemd/system.conf.d/gpuops-cuda.conf
+      register: cuda_device_order_written
+
+- name: Remove the files
+  ansible.builtin.file:
+    path: "{{ item }}"
+    state: absent
+  loop: *files
+  register: cuda_device_order_removed
+  when: cuda_device_order_state == "absent"
+
+- name: Have systemd read its settings, which restarts nothing  # noqa: no-handler
+  ansible.builtin.systemd_service:
+    daemon_reload: true
+  when: cuda_device_order_written is changed or cuda_device_order_removed is changed
+
+- name: Set it for Slurm jobs, through the site's TaskProlog
+  gpuops.fleet.slurm_task_prolog:
+    slurm_conf: "{{ gpuops_slurm_conf | default(omit, true) }}"
+    state: "{{ cuda_device_order_state }}"
+  register: cuda_device_order_prolog
+  when: cuda_device_order_task_prolog | bool or cuda_device_order_state == "absent"
+
+- name: Note what was done
+  ansible.builtin.set_fact:
+    cuda_device_order_actions:
+      - role: cuda_device_order
+        node: "{{ inventory_hostname }}"
+        changed: "{{ cuda_device_order_changed }}"
+        done: "{{ cuda_device_order_words[cuda_device_order_state] if cuda_device_order_changed else '' }}"
+        left: "{{ cuda_device_order_prolog.left | default('') }}"
+        fixed: "{{ ['gres.no_device_order TaskProlog'] if cuda_device_order_prolog is changed else [] }}"
+  vars:
+    cuda_device_order_words: {present: set CUDA_DEVICE_ORDER, absent: unset CUDA_DEVICE_ORDER}
+    cuda_device_order_changed: >-
+      {{ [cuda_device_order_environment, cuda_device_order_written, cuda_device_order_removed, cuda_device_order_prolog]
+         | select('changed') | list | length > 0 }}

@@ -1,0 +1,2 @@
+---
+gpu_hide_gpus: "{{ gpuops_exclude_gpus | default([], true) }}"
