@@ -4,15 +4,25 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ..module_utils._findings import Finding, finding
+from ..module_utils._policy import heeded
 from ._inspections import Inspection
 
 FEWEST = 3
 
 
-def differences(inspections: Sequence[Inspection]) -> Iterator[tuple[Inspection, Finding]]:
+def compared(inspections: Sequence[Inspection]) -> list[Inspection]:
+    """The same inspections, with a warning for each way in which a host falls short of its like."""
+    more: dict[int, list[Finding]] = defaultdict(list)
+    for host, found in _differences(inspections):
+        more[id(host)] += heeded([found], host.settings["actions"])
+    return [replace(each, findings=[*each.findings, *more[id(each)]]) for each in inspections]
+
+
+def _differences(inspections: Sequence[Inspection]) -> Iterator[tuple[Inspection, Finding]]:
     alike = defaultdict(list)
     for inspection in inspections:
         evidence = inspection.evidence

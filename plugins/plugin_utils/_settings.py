@@ -16,11 +16,17 @@ from ..module_utils._slurm.gpu_types import parse_type_map
 from . import _clusters
 
 PREFIX = "gpuops_"
+ARTIFACT_PREFIX = "gpuops_result_"  # AWX makes variables of a job's artifacts for the jobs after it.
 SPEC: dict[str, dict[str, Any]] = {
     "gpuops_gpu_nodes_group": {"type": "str", "default": "gpu_nodes"},
     "gpuops_slurm_controller_group": {"type": "str", "default": "slurm_controller"},
     "gpuops_kube_clusters_group": {"type": "str", "default": "kube_clusters"},
     "gpuops_report_dir": {"type": "path"},
+    "gpuops_metrics_file": {"type": "path"},
+    "gpuops_save_bundle": {"type": "path"},
+    "gpuops_artifact_bundle": {"type": "bool", "default": False},
+    "gpuops_bundle": {"type": "path"},
+    "gpuops_example": {"type": "str"},
     "gpuops_node_name": {"type": "str"},
     "gpuops_kube_cluster": {"type": "str"},
     "gpuops_slurm_controller": {"type": "str"},
@@ -60,7 +66,7 @@ Settings = dict[str, Any]
 
 
 def is_setting(name: str) -> bool:
-    return name.startswith(PREFIX) and name not in _FACTS
+    return name.startswith(PREFIX) and name not in _FACTS and not name.startswith(ARTIFACT_PREFIX)
 
 
 def parse_settings(variables: Mapping[str, object], groups: Mapping[str, list[str]]) -> Settings:

@@ -1,86 +1,151 @@
-"""The report as a short table for the terminal."""
+"""The report as one screen of a terminal, whatever the size of the fleet."""
 
 from __future__ import annotations
 
 import itertools
-import re
 import textwrap
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from ..module_utils._findings import key
 from ..module_utils._slurm import hostlist
-from ._report import Report
+from ._report import Report, count_verdicts, natural
 
+HEIGHT = 48  # Lines, down to the totals.
+ROW_HEIGHT = 12
 SHOWN_PER_CODE = 2
+SHOWN_RANGES = 80  # Characters of a list of nodes.
 
 _SHARES = (2, 5, 4, 4)  # Of the width, where the columns compete for it.
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_FOOTER = 3  # Lines on the rows that found no room.
+_URGENCY = ("failed", "fault", "unknown", "fixed", "warning")
 
-Entries = Sequence[Mapping[str, Any]]
 Cells = tuple[tuple[str, ...], ...]
 
 
-def render_table(report: Report, width: int) -> str:
-    """Nodes with the same story share a row. Healthy nodes are only counted."""
-    actions: dict[str, list[Mapping[str, Any]]] = defaultdict(list)
-    for action in report["actions"]:
-        actions[action["node"]].append(action)
-    findings = {name: node["findings"] for name, node in report["nodes"].items()}
-    for found in report["findings"]:
-        findings[found["subject"]] = [*findings.get(found["subject"], []), found]
-    rows: dict[Cells, list[str]] = defaultdict(list)
-    for name in sorted({*findings, *actions}, key=_natural):
-        if findings.get(name) or actions[name]:
-            rows[_cells(findings.get(name, []), actions[name])].append(name)
-    header = ("NODE", "WRONG", "WOULD BE DONE" if report["check_mode"] else "DONE", "LEFT")
-    table = [
-        tuple((title,) for title in header),
-        *(((hostlist.compress(names),), *cells) for cells, names in rows.items()),
-    ]
-    return "\n".join([*(_draw(table, width) if rows else []), _totals(report)])
+@dataclass
+class _Story:
+    """Of one node, or of one object that is no node."""
 
+    findings: list[Mapping[str, Any]] = field(default_factory=list)
+    actions: list[Mapping[str, Any]] = field(default_factory=list)
 
-def _natural(name: str) -> list[str]:
-    return [part.zfill(20) if part.isdecimal() else part for part in re.split(r"([0-9]+)", name)]
+    @property
+    def codes(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(found["code"] for found in self.findings))
 
+    @property
+    def urgency(self) -> int:
+        states = {"fixed" if found["fixed"] else found["severity"] for found in self.findings}
+        states |= {"failed" if action["failed"] else "fixed" for action in self.actions}
+        return min(map(_URGENCY.index, states))
 
-def _cells(findings: Entries, actions: Entries) -> Cells:
-    fixed = {each for action in actions for each in action["fixed"]}
-    left = [action["left"] for action in actions if action["left"]]
-    remedies = [found["remedy"] for found in findings if key(found["code"], found["subject"]) not in fixed]
-    done = [action["done"] for action in actions if action["done"]]
-    return tuple(_wrong(findings)), tuple(done or ["nothing"]), tuple(dict.fromkeys(left or remedies or ["nothing"]))
+    @property
+    def kind(self) -> tuple[object, ...]:
+        """The same for stories that differ only in their details, such as an address or a pod's name."""
+        outcomes = {(action["role"], bool(action["done"]), bool(action["left"])) for action in self.actions}
+        return self.urgency, frozenset(self.codes), frozenset(outcomes)
 
+    @property
+    def cells(self) -> Cells:
+        fixed = {each for action in self.actions for each in action["fixed"]}
+        left = [action["left"] for action in self.actions if action["left"]]
+        remedies = [found["remedy"] for found in self.findings if key(found["code"], found["subject"]) not in fixed]
+        done = [action["done"] for action in self.actions if action["done"]]
+        wrong = tuple(map(self._wrong, self.codes))
+        return wrong, tuple(done or ["nothing"]), tuple(dict.fromkeys(left or remedies or ["nothing"]))
 
-def _wrong(findings: Entries) -> Iterator[str]:
-    for code in dict.fromkeys(found["code"] for found in findings):
-        summaries = [found["summary"] for found in findings if found["code"] == code]
+    def _wrong(self, code: str) -> str:
+        summaries = [found["summary"] for found in self.findings if found["code"] == code]
         more = len(summaries) - SHOWN_PER_CODE
-        yield f"{code}: {'; '.join(summaries[:SHOWN_PER_CODE])}" + (f"; and {more} more" if more > 0 else "")
+        return f"{code}: {'; '.join(summaries[:SHOWN_PER_CODE])}" + (f"; and {more} more" if more > 0 else "")
 
 
-def _draw(table: list[Cells], width: int) -> Iterator[str]:
+_Group = dict[str, _Story]  # By name.
+
+
+def render_table(report: Report, width: int) -> str:
+    """Nodes with a like story share a row, and the most urgent rows come first. Healthy nodes are only counted."""
+    groups = _groups(report)
+    header = ("NODE", "WRONG", "WOULD BE DONE" if report["check_mode"] else "DONE", "LEFT")
+    table = [tuple((title,) for title in header), *map(_row, groups[: HEIGHT // 2])]
+    lines: list[str] = []
+    for shown, row in enumerate(_draw(table, width) if groups else []):
+        if len(lines) + len(row) >= HEIGHT - _FOOTER:
+            lines += _fit([_left_out(groups[shown - 1 :])], width, _FOOTER)
+            break
+        lines += row
+    return "\n".join([*lines, _totals(report)])
+
+
+def render_plan(report: Report, width: int) -> list[str]:
+    steps = "; ".join(f"{role} on {_ranges(hosts)}" for role, hosts in report["plan"].items())
+    return _fit([f"remediate.yml would run, within its budget: {steps}."], width, ROW_HEIGHT) if steps else []
+
+
+def _groups(report: Report) -> list[_Group]:
+    stories: _Group = defaultdict(_Story)
+    for name, node in report["nodes"].items():
+        if node["findings"]:
+            stories[name].findings += node["findings"]
+    for found in report["findings"]:
+        stories[found["subject"]].findings.append(found)
+    for action in report["actions"]:
+        stories[action["node"]].actions.append(action)
+    groups: dict[object, _Group] = defaultdict(dict)
+    for name in sorted(stories, key=natural):
+        groups[stories[name].kind][name] = stories[name]
+    return sorted(groups.values(), key=lambda group: (next(iter(group.values())).urgency, -len(group)))
+
+
+def _row(group: _Group) -> Cells:
+    name, cells = next((name, story.cells) for name, story in group.items())
+    alike = all(story.cells == cells for story in group.values())
+    return (_ranges(list(group)), *([] if alike else [f"(as on {name})"])), *cells
+
+
+def _ranges(names: Sequence[str]) -> str:
+    ranges = hostlist.compress(map(_printable, names))
+    return ranges if len(ranges) <= SHOWN_RANGES or len(names) == 1 else f"{ranges[:SHOWN_RANGES]}... ({len(names)})"
+
+
+def _left_out(groups: Sequence[_Group]) -> str:
+    codes = Counter(code for group in groups for story in group.values() for code in story.codes)
+    counts = "".join(f", {count} with {code}" for code, count in codes.most_common())
+    return f"The report has {sum(map(len, groups))} more{counts}."
+
+
+def _draw(table: list[Cells], width: int) -> Iterator[list[str]]:
+    """The lines of each row."""
     widths = [max(len(text) for cell in column for text in cell or [""]) for column in zip(*table, strict=True)]
     widths = [min(room, width) for room in widths]
     while sum(widths) + 2 * (len(widths) - 1) > width:
         widths[max(range(len(widths)), key=lambda column: widths[column] / _SHARES[column])] -= 1
     for row in table:
-        wrapped = [list(_wrap(cell, room)) for cell, room in zip(row, widths, strict=True)]
-        for parts in itertools.zip_longest(*wrapped, fillvalue=""):
-            yield "  ".join(part.ljust(room) for part, room in zip(parts, widths, strict=True)).rstrip()
-        yield "  ".join("-" * room for room in widths)
+        cells = [_fit(cell, room, ROW_HEIGHT) for cell, room in zip(row, widths, strict=True)]
+        lines = [*itertools.zip_longest(*cells, fillvalue=""), ["-" * room for room in widths]]
+        yield ["  ".join(map(str.ljust, parts, widths)).rstrip() for parts in lines]
 
 
-def _wrap(cell: Iterable[str], room: int) -> Iterator[str]:
+def _fit(texts: Sequence[str], width: int, height: int) -> list[str]:
+    """The longest texts are cut first, so that each is seen."""
+    if len(texts) > height:
+        texts = [*texts[: height - 1], "..."]
+    wrapped = [textwrap.wrap(_printable(text), width, break_on_hyphens=False)[: height + 1] for text in texts]
+    while sum(map(len, wrapped)) > height:
+        longest = max(wrapped, key=len)
+        longest[-2:] = [f"{longest[-2][: width - 3]}..."]
+    return [line for lines in wrapped for line in lines]
+
+
+def _printable(text: str) -> str:
     """Text from a host must not steer the terminal."""
-    for text in cell:
-        yield from textwrap.wrap(_CONTROL.sub(" ", text), room, break_on_hyphens=False)
+    return "".join(char if char.isprintable() else " " for char in text)
 
 
 def _totals(report: Report) -> str:
-    verdicts = Counter(node["verdict"] for node in report["nodes"].values())
-    counts = ", ".join(f"{verdicts[name]} {name}" for name in ("healthy", "faulty", "unknown"))
-    unread = sum(found["severity"] == "unknown" for found in report["findings"])
+    counts = ", ".join(f"{count} {name}" for name, count in count_verdicts(report).items())
+    unread = sum(found["code"].startswith("run.") for found in report["findings"] if found["severity"] == "unknown")
     return f"Nodes: {counts}." + (f" Clusters that could not be inspected: {unread}." if unread else "")
