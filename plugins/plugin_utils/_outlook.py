@@ -15,7 +15,12 @@ def outlook(inspections: Sequence[Inspection]) -> dict[str, list[str]]:
     calls = make_calls(inspections, lambda _entry: {})
     repairs = {"room": len(inspections), "limit": "", "begun": [], "free_of_charge": [], "allocated": []}
     plan = make_plan(inspections, [{"item": call, "outcomes": {}, "repairs": repairs} for call in calls])
-    claimed = {call["hosts"][each["node"]] for call in calls for each in call["requests"] if each.get("claim")}
+    claimed = {
+        call["hosts"].get(each["node"]) or call.get("cluster")
+        for call in calls
+        for each in call["requests"]
+        if each.get("claim")
+    }
     hosts = defaultdict(list)
     for host in dict.fromkeys(each.host for each in inspections):
         for role in ["gpu_drain"] * (host in claimed) + plan.roles.get(host, []):
