@@ -3,7 +3,7 @@ VENV ?= .venv
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 TOOLS := $(VENV)/installed
 
-.PHONY: demo lab test unit lint
+.PHONY: demo lab test unit lint bench
 
 demo: $(TOOLS)  ## Show the incidents on a lab cluster, and fix them
 	@PYTHONPATH=tests $(VENV)/bin/python -m lab demo
@@ -17,6 +17,9 @@ test: $(TOOLS)  ## Unit tests, lab tests and molecule
 
 unit: $(TOOLS)  ## Needs no root
 	$(VENV)/bin/pytest -q tests/unit
+
+bench: $(TOOLS)  ## Takes a quarter of an hour. PARTS=sweep runs one part.
+	@PYTHONPATH=tests:playbooks/collections $(VENV)/bin/python -m bench $(PARTS)
 
 lint: $(TOOLS)
 	$(VENV)/bin/ruff check

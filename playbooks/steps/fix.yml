@@ -21,15 +21,7 @@
       when: inventory_hostname not in _gpuops_plan.roles
 
     - name: Carry out the plan
-      block:
-        - name: Run the host's roles
-          ansible.builtin.include_role:
-            name: gpuops.fleet.{{ _gpuops_role }}
-            tasks_from: "{{ 'recover' if _gpuops_role == 'gpu_drain' else 'main' }}"
-          loop: "{{ _gpuops_plan.roles[inventory_hostname] }}"
-          loop_control:
-            loop_var: _gpuops_role
-      rescue:
-        - name: Keep the failure for the report
-          ansible.builtin.set_fact:
-            _gpuops_failure: "{{ ansible_failed_result.msg | default(ansible_failed_task.name) }}"
+      ansible.builtin.include_tasks: tasks/role.yml
+      loop: "{{ _gpuops_plan.roles[inventory_hostname] }}"
+      loop_control:
+        loop_var: _gpuops_role

@@ -11,6 +11,8 @@
         kind: node
         options: "{{ _gpuops_options | default({}) }}"
       register: _gpuops_node
+      timeout: "{{ 3 * gpuops_driver_timeout | default(60, true) | int(60) + 15 }}"
+      ignore_errors: true  # Only that deadline fails it, and the report shows the host as unknown.
 
 - name: Inspect the Kubernetes clusters
   hosts: "{{ [gpuops_kube_clusters_group | default('kube_clusters')] | select('in', groups) | list or '!all' }}"

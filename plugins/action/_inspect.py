@@ -65,9 +65,8 @@ class ActionModule(Action):
                 raise AnsibleActionFail(bad["summary"])
             calls = make_calls([Inspection(variables["inventory_hostname"], args["kind"], **found)], entries(variables))
             found["scheduler"] = next(iter(calls), None)
-            found["copies"] = (
-                slurm_conf_holders(variables, settings) if (result.get("gres_repair") or {}).get("recount") else []
-            )
+            needed = args.get("copies") or (result.get("gres_repair") or {}).get("recount")
+            found["copies"] = slurm_conf_holders(variables, settings) if needed and settings["slurm_controller"] else []
         return found
 
     def _nothing_learnt(self, code: str, variables: Variables, cause: str) -> dict[str, Any]:

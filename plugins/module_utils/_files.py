@@ -28,7 +28,7 @@ def printable(text: str) -> str:
     return as_bytes(text).decode("utf-8", "replace")
 
 
-def write_text(module: AnsibleModule, path: Path, text: str) -> None:
+def write_text(module: AnsibleModule, path: Path, text: str, new_mode: int = 0o644) -> None:
     """Replace a file in one step. A link to it, its owner, its mode and its SELinux label survive."""
     target = path.resolve()
     with tempfile.NamedTemporaryFile(dir=target.parent, prefix=f".{target.name}.", delete=False) as new:
@@ -36,10 +36,11 @@ def write_text(module: AnsibleModule, path: Path, text: str) -> None:
         new.write(as_bytes(text))
         new.flush()
         os.fsync(new.fileno())
-    created = not target.exists()
-    module.atomic_move(new.name, str(target))
-    if created:
-        target.chmod(0o644)
+    if not target.exists():
+        os.chmod(new.name, new_mode)
+        os.rename(new.name, target)
+    else:
+        module.atomic_move(new.name, str(target))
 
 
 @contextmanager

@@ -19,10 +19,10 @@ CONFIRMS_FOR = 24 * 3600  # Seconds. An older event is only a warning.
 Patterns = Mapping[str, "re.Pattern[bytes]"]  # Each starts with a literal, which makes the search fast.
 
 _CHUNK = 1 << 22
+_NO_BREAK_SPACE = "\xa0".encode()  # A log that went through a ticket or a mail has them.
 _BOOT = re.compile(rb"Linux version [0-9]")
 _KMSG_RECORD = re.compile(rb"[0-9]+,([0-9]+),([0-9]+),")
 _JOURNAL_TIME = re.compile(rb"\[ *([0-9.]+)\]")
-_FROM_USER_SPACE = re.compile(rb"(?m)^(?:[89]|[0-9]{2,}),[0-9]+,[0-9]+,.*\n")
 
 
 @dataclass
@@ -59,7 +59,8 @@ def read_saved(path: Path, patterns: Patterns) -> KernelLog:
     with open(path, "rb") as file:
         if b"\0" in file.peek(16)[:16]:
             raise GpuopsError(f"{path} is compressed, binary or UTF-16; a kernel log must be plain text")
-        events = scan(iter(partial(file.read, _CHUNK), b""), patterns)
+        chunks = iter(partial(file.read, _CHUNK), b"")
+        events = scan((chunk.replace(_NO_BREAK_SPACE, b" ") for chunk in chunks), patterns)
     for event in events:
         event.uptime = None
     return KernelLog(events)
@@ -71,7 +72,7 @@ def read_live(root: Path, patterns: Patterns, *, after: float = -1) -> KernelLog
     with suppress(OSError):
         ring = _read_ring(root / "dev/kmsg")
     first = _KMSG_RECORD.match(ring)
-    chunks = [_FROM_USER_SPACE.sub(b"", ring)]
+    chunks = [ring]
     if live and (not first or int(first[1])):
         starts = int(first[2]) / 1e6 if first else log.uptime or 0
         try:

@@ -64,6 +64,7 @@ def inspect_node(module: AnsibleModule) -> dict[str, Any]:
         "slurm": side.names,
         "gres_repair": side.repair,
         "jobs_get_pci_order": side.jobs_get_pci_order,
+        "task_prolog": side.task_prolog,
         "hiding": hiding,
         "cuda_order": read_cuda_order(),
     }

@@ -27,6 +27,7 @@ class SlurmSide:
     findings: list[Finding] = field(default_factory=list)
     repair: dict[str, Any] | None = None  # None where the role must not touch the node.
     jobs_get_pci_order: bool = False
+    task_prolog: str = ""
     excluded: set[str] = field(default_factory=set)  # The cards that jobs can no longer reach.
 
 
@@ -40,6 +41,7 @@ def inspect_slurm(options: Mapping[str, Any], cards: list[Card], in_doubt: set[s
             layout, side.findings = inspection.layout, inspection.findings
             pending = {found["subject"] for found in side.findings if found["code"] == "gres.exclusion_pending"}
             side.excluded = {each.pci_address for each in layout.excluded} - pending
+            side.task_prolog = layout.site.slurm_conf.value("taskprolog")
             side.jobs_get_pci_order = bool(layout.host and layout.host.jobs_get_pci_order)
             if layout.host and not in_doubt - {each.pci_address for each in layout.wanted}:
                 side.repair = _repair(inspection, layout.host, actions)

@@ -44,7 +44,7 @@ def parse_fail_on(value: object) -> None:
 def _allowed(code: str) -> tuple[str, ...]:
     if CATALOGUE[code].severity == "unknown":  # It is never acted on, nor shown as healthy.
         return ("report",)
-    return {"gpu": ACTIONS, "ib": ACTIONS[:3]}.get(code.partition(".")[0], ACTIONS[:2])
+    return {"gpu": ACTIONS, "ib": ACTIONS[:3], "kube": ACTIONS[:3]}.get(code.partition(".")[0], ACTIONS[:2])
 
 
 def _hint(given: object, known: Iterable[str]) -> str:

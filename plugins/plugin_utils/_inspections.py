@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from ..module_utils._actions import Action
-from ..module_utils._findings import Finding, key
+from ..module_utils._findings import Finding, finding, key
 from . import _clusters
 from ._settings import Settings
 
@@ -55,8 +55,17 @@ def gather(task_vars: Mapping[str, Any], planned: Mapping[str, list[dict[str, An
         for kind, register in _REGISTERS.items():
             if register in variables:
                 found = variables[register]
+                if "findings" not in found:
+                    late = finding(
+                        "run.not_inspected", None, host, str(found.get("msg")), "See what hangs on the host."
+                    )
+                    found = {"findings": [late], "settings": {}, "evidence": {}}
                 actions = [Action(**action) for role in _ROLES[kind] for action in variables.get(f"{role}_actions", [])]
                 if "_gpuops_failure" in variables and not any(action.failed for action in actions):
                     actions.append(Action(host, "playbook", failed=True, left=variables["_gpuops_failure"]))
-                actions = [Action(**action) for action in planned.get(host, []) if kind == "node"] + actions
+                actions = [
+                    Action(**action)
+                    for action in planned.get(host, [])
+                    if kind == "node" or "_gpuops_node" not in variables
+                ] + actions
                 yield Inspection(host, kind, list(found["findings"]), found["settings"], found["evidence"], actions)

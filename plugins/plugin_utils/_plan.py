@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..module_utils._actions import Action
-from ..module_utils._holds.records import Outcome
 from . import _clusters
 from ._inspections import Inspection
 
@@ -30,36 +29,36 @@ class Plan:
         if answer:
             self.schedulers[inspection.host] = {name: answer["item"][name] for name in ("host", "module", "options")}
 
-    def note(self, inspection: Inspection, role: str, **what: Any) -> None:
-        self.actions.setdefault(inspection.host, []).append(Action(inspection.node_name, role, **what))
+    def note(self, inspection: Inspection, **what: Any) -> None:
+        self.actions.setdefault(inspection.host, []).append(Action(inspection.node_name, "plan", **what))
 
 
 def make_plan(inspections: Sequence[Inspection], answers: Sequence[Answer], *, repairs: bool = True) -> Plan:
     plan, unasked = Plan(), {each.host: each for each in inspections if each.kind == "node"}
     for answer in answers:
         nodes = [unasked.pop(host) for host in answer["item"]["hosts"].values()]
+        _note_cordons(plan, answer)
         if "trouble" in answer:
             for node in filter(_needs_something, nodes):
                 left = f"only reported, since its scheduler cannot be asked: {answer['trouble']}"
-                plan.note(node, "plan", left=left, failed=not answer["is_unreachable"])
+                plan.note(node, left=left, failed=not answer["is_unreachable"])
             continue
         for node in nodes:
             _plan_hardware(plan, node, answer)
         if repairs and "repairs" in answer:
             _plan_repairs(plan, [node for node in nodes if node.evidence["gres_repair"]], answer)
     for node in filter(_needs_something, unasked.values()):
-        plan.note(node, "plan", left=NO_SCHEDULER)
-    for each in inspections if repairs else []:
-        if each.evidence:
-            for role in (
-                _clusters.roles_needed(each.findings, each.settings) if each.kind == "cluster" else _host_roles(each)
-            ):
-                plan.run(each, role)
+        plan.note(node, left=NO_SCHEDULER)
+    for each in inspections:
+        for role in _roles_without_a_drain(each) if repairs and each.evidence else ():
+            plan.run(each, role)
     return plan
 
 
-def _host_roles(node: Inspection) -> Iterator[str]:
-    """Those that need no drain."""
+def _roles_without_a_drain(node: Inspection) -> Iterator[str]:
+    if node.kind == "cluster":
+        yield from _clusters.roles_needed(node.findings, node.settings)
+        return
     if node.evidence.get("hiding"):
         yield "gpu_hide"
     wanted, state = node.settings["cuda_device_order"], node.evidence.get("cuda_order", "other")
@@ -75,14 +74,26 @@ def _needs_something(node: Inspection) -> bool:
     return bool(node.evidence.get("claim")) or (node.evidence.get("gres_repair") or {}).get("when", "never") != "never"
 
 
+def _note_cordons(plan: Plan, answer: Answer) -> None:
+    """Of the nodes that have no inventory entry of their own."""
+    call = answer["item"]
+    if cluster := call.get("cluster"):
+        actions = [
+            _action(node, each) for node, each in answer.get("outcomes", {}).items() if node not in call["hosts"]
+        ]
+        actions += [Action(cluster, "gpu_drain", failed=True, left=answer["trouble"])] if "trouble" in answer else []
+        plan.actions.setdefault(cluster, []).extend(actions)
+
+
+def _action(node: str, outcome: Mapping[str, Any]) -> Action:
+    return Action(node, "gpu_drain", **{name: outcome[name] for name in ("changed", "failed", "done", "left")})
+
+
 def _plan_hardware(plan: Plan, node: Inspection, answer: Answer) -> None:
-    if node.node_name in answer["outcomes"]:
-        outcome = Outcome(**answer["outcomes"][node.node_name])
-        plan.note(
-            node, "gpu_drain", changed=outcome.changed, failed=outcome.failed, done=outcome.done, left=outcome.left
-        )
-        if outcome.next:
-            plan.recoveries[node.host] = outcome.next
+    if outcome := answer["outcomes"].get(node.node_name):
+        plan.actions.setdefault(node.host, []).append(_action(node.node_name, outcome))
+        if outcome["next"]:
+            plan.recoveries[node.host] = outcome["next"]
             plan.run(node, "gpu_drain", answer)
 
 
@@ -95,9 +106,9 @@ def _plan_repairs(plan: Plan, nodes: list[Inspection], answer: Answer) -> None:
         if name in begun or (when != "never" and name in free):
             plan.run(node, "slurm_gres", answer)
         elif when == "if_idle" and name in busy:
-            plan.note(node, "plan", left="a run that finds it idle will repair it")
+            plan.note(node, left="a run that finds it idle will repair it")
         elif when != "never" and room > 0:
             room -= 1
             plan.run(node, "slurm_gres", answer)
         elif when != "never":
-            plan.note(node, "plan", left=f"held back: {state['limit']}")
+            plan.note(node, left=f"held back: {state['limit']}")

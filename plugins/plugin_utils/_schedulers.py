@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict
 from typing import Any, TypedDict
 
+from ..module_utils._findings import Finding
+from ..module_utils._policy import hardware_claim
 from ._inspections import Inspection
 
 _PER_CLUSTER = ("max_new", "max_out", "stable_for")
@@ -21,6 +24,7 @@ class Call(TypedDict):
     options: dict[str, Any]
     requests: list[dict[str, Any]]
     hosts: dict[str, str]  # The inventory's name for each node.
+    cluster: str  # The inventory's entry that speaks for the other nodes.
 
 
 def make_calls(inspections: Sequence[Inspection], variables: Variables, cleared_by: str = "") -> list[Call]:
@@ -34,7 +38,26 @@ def make_calls(inspections: Sequence[Inspection], variables: Variables, cleared_
             call = calls.get(key) or calls.setdefault(key, _new_call(inspection, *key, variables(key[0])))
             call["requests"].append(request(inspection.node_name, inspection.evidence, inspection.settings, cleared_by))
             call["hosts"][inspection.node_name] = inspection.host
+    for cluster in (each for each in inspections if each.kind == "cluster" and each.evidence):
+        if any(code.startswith("kube.") and action == "drain" for code, action in cluster.settings["actions"].items()):
+            key = (cluster.host, None)
+            call = calls.get(key) or calls.setdefault(key, _new_call(cluster, *key, variables(cluster.host)))
+            _add_cluster_requests(call, cluster, cleared_by)
     return list(calls.values())
+
+
+def _add_cluster_requests(call: Call, cluster: Inspection, cleared_by: str) -> None:
+    """What only the API shows, where the user has asked for a cordon. A host's own fault comes first."""
+    by_node: dict[str | None, list[Finding]] = defaultdict(list)
+    for found in cluster.findings:
+        by_node[found["node"]] += [found] if found["code"].startswith("kube.") else []
+    requests = {each["node"]: each for each in call["requests"]}
+    for node in cluster.evidence["nodes"]:
+        own = requests.setdefault(node, {"node": node, "sound": True, "cleared_by": cleared_by})
+        own["sound"] = own.get("sound", False) and all(found["severity"] != "unknown" for found in by_node[node])
+        if claim := hardware_claim(by_node[node], cluster.settings["actions"], None):
+            own.setdefault("claim", asdict(claim))
+    call["requests"], call["cluster"] = list(requests.values()), cluster.host
 
 
 def request(node: str, evidence: Mapping[str, Any], settings: Mapping[str, Any], cleared_by: str) -> dict[str, Any]:
@@ -80,6 +103,8 @@ def _new_call(first: Inspection, entry: str, slurm_cluster: str | None, variable
 
     if slurm_cluster is None:
         options = settings(*_PER_CLUSTER, "kubeconfig", "context", "lease_namespace")
-        return Call(host="localhost", module="gpuops.fleet.node_cordon", options=options, requests=[], hosts={})
+        return Call(
+            host="localhost", module="gpuops.fleet.node_cordon", options=options, requests=[], hosts={}, cluster=""
+        )
     options = {**settings(*_PER_CLUSTER, "slurm_conf"), "cluster": slurm_cluster}
-    return Call(host=entry, module="gpuops.fleet.node_hold", options=options, requests=[], hosts={})
+    return Call(host=entry, module="gpuops.fleet.node_hold", options=options, requests=[], hosts={}, cluster="")

@@ -143,3 +143,37 @@ def test_racing_and_sliced_runs_never_pass_the_budget(lab, request, scheduler):
     assert len(out()) == 2
     assert sum(run.output.count("held back") > 0 for run in runs) >= 2
     assert (lab.remediate(gpuops_max_new=9, gpuops_max_out=3).status, len(out())) == (2, 3)
+
+
+def test_what_only_the_api_shows_cordons_when_told(lab, kube):
+    kube_incidents.blocked_plugin(kube)
+    told = {"gpuops_actions": {"kube.blocked_by_taint": "drain"}}
+    assert lab.remediate().changed == 0
+    assert lab.remediate(**told).report["actions"][0]["node"] == "gpu-2"
+    assert kube.node("gpu-2")["spec"]["unschedulable"]
+    kube.taint("gpu-2", f"{kube_incidents.STALE_KEY}-")
+    kube.wait_for("gpu-2", kube_incidents.HOSTDEV, 8)
+    lab.remediate(**told)
+    assert "unschedulable" not in kube.node("gpu-2")["spec"]
+
+
+def test_a_hung_host_delays_the_rest_only_until_its_deadline(lab):
+    slurm = lab.start_slurm({"hung": plain_node(GOOD), "faulty": plain_node(ECC)})
+    lab.hosts["hung"].write("/root/.bashrc", "sleep 600\n")
+    run = lab.remediate(gpuops_driver_timeout=2)
+    assert (run.status, run.verdict("hung"), slurm.state("faulty")) == (0, "unknown", "IDLE+DRAIN")
+    assert lab.audit("--limit", "faulty", gpuops_fail_on=["fault"]).status == 2
+
+
+def test_the_role_alone_keeps_the_budget_in_batches_and_a_new_card_returns_its_node(lab):
+    names = ["n1", "n2", "n3", "n4"]
+    slurm = lab.start_slurm(dict.fromkeys(names, plain_node(ECC)))
+    lab.groups["compute"] = lab.groups.pop("gpu_nodes")
+    role = {
+        "include_role": {"name": "gpuops.fleet.gpu_drain"},
+        "vars": {"gpu_drain_max_new": 2, "gpu_drain_max_out": 9},
+    }
+    assert lab.tasks("compute", role, serial=1).status == 2
+    assert [name for name in names if "DRAIN" in slurm.state(name)] == ["n1", "n2"]
+    lab.hosts["n1"].change_hardware(GOOD.with_card(1, serial=1))
+    assert (lab.tasks("n1", role).status, slurm.state("n1")) == (0, "IDLE")

@@ -5,6 +5,8 @@ from dataclasses import replace
 
 from lab.hardware import Hardware
 from lab.incidents import A100, BAD_CARD, BAD_PAIR, BOOTS, RTX5090, WRONG_GPU, plain_node
+from lab.machine import wait_until
+from lab.slurm import SlurmNode
 from support.sites import Site, cards_of
 
 ROOMY = {"gpuops_max_new": 9, "gpuops_max_out": 9}
@@ -55,7 +57,7 @@ def test_racing_edits_of_one_file_lose_nothing(lab, tmp_path):
 
 
 def test_a_node_with_no_gres_conf_gets_one(lab):
-    node = replace(WRONG_GPU, state="IDLE+DRAIN+INVALID_REG")
+    node = replace(WRONG_GPU, state="INVALID_REG")
     slurm = lab.start_slurm({"n1": node}, lambda lab: lab.hosts["n1"].path(GRES_CONF).unlink())
     run = lab.remediate(**ROOMY)
     assert (run.verdict("n1"), slurm.state("n1")) == ("healthy", "IDLE+DRAIN")
@@ -73,6 +75,10 @@ def test_a_node_that_does_not_register_is_rolled_back_and_stays_drained(lab):
     assert [host.read(GRES_CONF), lab.hosts["head"].read("/etc/slurm/slurm.conf")] == before
     slurm.wait_for("bad", "IDLE+DRAIN")
     assert slurm.reason("bad").startswith("gpuops: repair failed: ")
+
+    slurm.run("scontrol update NodeName=bad State=DRAIN Reason=mine")
+    assert lab.remediate(gpuops_exclude_gpus=BAD_PAIR, **ROOMY).status == 2
+    assert slurm.reason("bad").startswith("mine [")
 
 
 def test_a_slot_with_another_model_is_never_served_under_the_old_type(lab):
@@ -113,3 +119,38 @@ def test_cuda_device_order_reaches_logins_and_jobs_and_can_be_undone(lab):
 
     lab.remediate(gpuops_cuda_device_order="absent")
     assert (lab.hosts["n1"].read("/etc/slurm/prolog.sh"), lab.tasks("n1", login, arguments=fresh).status) == (prolog, 2)
+
+
+def test_a_task_prolog_is_added_only_once_every_node_has_it(lab):
+    slurm = lab.start_slurm({"n1": plain_node(Hardware.of(A100, A100)), "other": plain_node(Hardware.of(A100))})
+    before, other = lab.hosts["head"].read("/etc/slurm/slurm.conf"), lab.groups["gpu_nodes"].pop("other")
+    lab.variables = {"gpuops_cuda_task_prolog": True}
+    assert "every job would fail on other" in lab.remediate().left("n1")
+    assert lab.hosts["head"].read("/etc/slurm/slurm.conf") == before
+
+    lab.groups["slurm_nodes"] = {"other": other}
+    assert lab.remediate().status == 0
+    job = "srun -N2 --export=NONE --chdir=/tmp /usr/bin/printenv CUDA_DEVICE_ORDER"
+    wait_until(lambda: slurm.run(job, check=False) == "PCI_BUS_ID\n" * 2, "the daemons to read it")
+    assert lab.remediate().changed == 0
+    lab.remediate(gpuops_cuda_device_order="absent")
+    assert {host.read("/etc/slurm/slurm.conf") for host in lab.hosts.values()} == {before}
+
+
+def test_what_is_only_reported(lab):
+    mig = "Name=gpu Type=1g.10gb MultipleFiles=/dev/nvidia0,/dev/nvidia-caps/nvidia-cap21\n"
+    two_types = SlurmNode(Hardware.of(RTX5090, A100), "gpu:a100:1,gpu:5090:1", "AutoDetect=nvidia\n")
+    slurm = lab.start_slurm({"diskless": WRONG_GPU, "mig": plain_node(Hardware.of(A100)), "detected": two_types})
+    lab.hosts["diskless"].run("mkdir /etc/gpuops; mount -t tmpfs none /etc/gpuops")
+    lab.hosts["mig"].write(GRES_CONF, mig)
+    lab.hosts["detected"].run(f"echo AutoDetect=nvml > {GRES_CONF}; touch --date=+2seconds {GRES_CONF}")
+    run = lab.remediate(**ROOMY)
+    assert (run.changed, run.codes("mig"), run.codes("detected")) == (
+        0,
+        ["gres.mig_missing"],
+        ["gres.stale_controller"],
+    )
+    found = run.report["nodes"]["diskless"]["findings"][0]
+    assert ("diskless" in found["remedy"], "+Name=gpu Type=a100" in found["evidence"]["patch"]) == (True, True)
+    slurm.run("scontrol reconfigure")
+    assert lab.audit().codes("detected") == []

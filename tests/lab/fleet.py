@@ -131,11 +131,19 @@ class Lab:
             "KUBECONFIG": os.devnull,
         }
 
-    def playbook(self, playbook, *arguments, **variables):
+    def playbook(self, playbook, *arguments, environment=None, **variables):
         report = self._new_file("report.json")
         extra = json.dumps({"gpuops_report_dir": str(report.parent), **variables})
         done = run(
-            "ansible-playbook", playbook, "-e", extra, *arguments, cwd=CHECKOUT, env=self.environment(), check=False
+            "ansible-playbook",
+            playbook,
+            "-e",
+            extra,
+            *arguments,
+            cwd=CHECKOUT,
+            env=self.environment() | (environment or {}),
+            check=False,
+            start_new_session=bool(environment),
         )
         print(done.stdout, done.stderr)  # pytest shows it if the test fails.
         return Run(
@@ -148,11 +156,11 @@ class Lab:
     def remediate(self, *arguments, **variables):
         return self.playbook("remediate.yml", *arguments, **variables)
 
-    def tasks(self, host, *tasks, arguments=()):
+    def tasks(self, host, *tasks, arguments=(), **keywords):
         """Run tasks on a lab host, or on localhost."""
         play = {"hosts": host, "gather_facts": False, "vars": {"ansible_pipelining": True}, "tasks": tasks}
         playbook = self._new_file("play.json")
-        playbook.write_text(json.dumps([play]))
+        playbook.write_text(json.dumps([play | keywords]))
         return self.playbook(playbook, *arguments)
 
     def module(self, host, name, /, *, check=False, **options):

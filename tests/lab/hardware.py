@@ -28,6 +28,10 @@ class Card:
     readings: dict = field(default_factory=dict)  # Over driver.HEALTHY.
 
     @property
+    def numa_node(self):
+        return sysfs.numa_node(self.pci_address)
+
+    @property
     def uuid(self):
         return f"GPU-{uuid.uuid5(uuid.NAMESPACE_OID, self.model + self.pci_address + '+' * self.serial)}"
 

@@ -66,7 +66,7 @@ class Slurm:
         return shown and shown[1]
 
     def wait_for(self, node, state="IDLE"):
-        wait_until(lambda: self._state(node) == state, f"{node} to be {state}")
+        wait_until(lambda: str(self._state(node)).endswith(state), f"{node} to be {state}")
 
     def reboot(self, host, hardware=None, state="IDLE"):
         def started():

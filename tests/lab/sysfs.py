@@ -13,6 +13,10 @@ def switch_address(number):
     return f"0000:{0x05 + number:02x}:00.0"
 
 
+def numa_node(address):
+    return int(address[5:7], 16) >> 7
+
+
 def files(hardware):
     for card in hardware.cards:
         driver = card.kernel_driver if hardware.driver_loaded or card.kernel_driver != "nvidia" else None
@@ -43,7 +47,7 @@ def _in_slot(address, values, driver, slot_width, acs):
     bridge = PCI / "tree" / root_port / switch / slot
     access_control = (0x000D).to_bytes(6, "little") + (0x1D if acs else 0).to_bytes(2, "little")
     yield from _device(bridge, {"max_link_width": slot_width, "config": bytes(0x100) + access_control})
-    yield from _device(bridge / address, {**values, "numa_node": bus >> 7})
+    yield from _device(bridge / address, {**values, "numa_node": numa_node(address)})
     if driver:
         yield PCI / "drivers" / driver / address / "local_cpulist", f"0-{os.cpu_count() - 1}"
         yield bridge / address / "driver", PCI / "drivers" / driver

@@ -7,7 +7,14 @@ from ansible_collections.gpuops.fleet.plugins.module_utils._slurm.inspection imp
 
 def cards_of(hardware):
     return [
-        Card(card.pci_address, card.model, card.minor, card.uuid, tuple(sorted(set(card.nvlinks) - {None})))
+        Card(
+            card.pci_address,
+            card.model,
+            card.minor,
+            card.uuid,
+            tuple(sorted(set(card.nvlinks) - {None})),
+            card.numa_node,
+        )
         for card in hardware.cards
     ]
 

@@ -40,6 +40,7 @@ def log(tmp_path):
     "line",
     [
         "NVRM: Xid (0000:3b:00): 48, Channel 00000001",
+        "NVRM:\xa0Xid (0000:3b:00):\xa048, as pasted from a ticket",
         "NVRM: Xid (PCI:0000:3b:00): 48, pid='<unknown>', name=<unknown>, DBE",
         "NVRM: Xid (PCI:0000:3B:00 GPU-I:05 GPU-CI:02): 48, pid=7194, DBE\r",
     ],

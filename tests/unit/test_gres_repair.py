@@ -190,3 +190,12 @@ def test_lines_with_their_own_cores_keep_the_cards_that_they_have(tmp_path):
 )
 def test_other_fields(tmp_path, gres, gres_conf, code):
     assert Site(tmp_path, gres, gres_conf).codes(Hardware.of(L4, L4)) == [code]
+
+
+def test_cores_that_went_to_the_other_sockets_cards(tmp_path):
+    site = Site(
+        tmp_path, "gpu:8", "Name=gpu File=/dev/nvidia[0-3] Cores=0-7\nName=gpu File=/dev/nvidia[4-7] Cores=8-15\n"
+    )
+    eight = Hardware.of(*[L4] * 8)
+    assert site.codes(eight) == ["gres.right_by_luck"]
+    assert site.codes(eight.with_minors(7, 1, 2, 3, 4, 5, 6, 0)) == ["gres.bad_cores"]

@@ -26,6 +26,9 @@ ENTRIES = {
     "gres.slice_without_gpu": Entry("fault", "A shard or mps line names a file that is no GPU's."),
     "gres.mig_missing": Entry("fault", "MIG instances that Slurm expects are gone, as after a reboot."),
     "gres.no_device_order": Entry("warning", "Unconfined jobs on a node of several models lack `CUDA_DEVICE_ORDER`."),
+    "gres.stale_controller": Entry(
+        "warning", "Under AutoDetect, slurmctld may still have an older order of the types."
+    ),
     "gres.unconfined": Entry("warning", "Devices are not confined, so any job can open any GPU."),
     "gres.wrong_index": Entry("fault", "Devices are not confined, and a type's index selects another model."),
 }

@@ -104,7 +104,7 @@ class Keeper:
     def _join(self, node: str, purpose: Purpose, claim: Claim, hold: Hold, standing: Standing) -> Outcome:
         """A node that is out already costs nothing more."""
         if not standing.stays_out and (purpose == "hardware" or standing.reason != "Not responding"):
-            return Outcome(left=f"it is down ({standing.reason}), and is left alone until it is back or drained")
+            return Outcome(left=f"it is out ({standing.reason}), and is left alone until it is back or drained")
         foremost = purpose == "hardware" or "hardware" not in hold.claims
         news = purpose not in hold.claims or (
             purpose == "config" and claim.reason not in ("", hold.claims[purpose].reason)

@@ -13,6 +13,7 @@ from http import HTTPStatus
 
 from .._errors import GpuopsError
 from .._holds.records import VERSION, Hold, Standing, check_version, parse_hold
+from . import lift
 from .api import Api, ApiError, Json
 from .expected import is_gpu_node
 from .read import parse_node
@@ -141,5 +142,7 @@ def _standing(node: Json) -> Standing:
         return Standing()
     fields = node["metadata"].get("managedFields", [])
     setters = [each["manager"] for each in fields if "f:unschedulable" in each.get("fieldsV1", {}).get("f:spec", {})]
+    if setters == [lift.MANAGER]:  # It ends by itself, and that is nobody's acknowledgement.
+        return Standing(out=True, reason="cordoned while a taint is lifted")
     ours = node["metadata"].get("annotations", {}).get(REASON) if setters == [MANAGER] else None
     return Standing(out=True, reason=ours or f"cordoned by {', '.join(setters) or 'someone'}", stays_out=True)

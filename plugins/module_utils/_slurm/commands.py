@@ -30,6 +30,7 @@ class Commands:
         self._env = {
             k: v for k, v in os.environ.items() if not k.startswith(("SQUEUE_", "SCONTROL_", "SLURM_CLUSTERS"))
         }
+        self._env["SLURM_TIME_FORMAT"] = "%s"
         folders = [os.environ.get("PATH", os.defpath), "/usr/sbin", "/usr/local/bin", "/usr/local/sbin"]
         if slurm_conf:
             self._env["SLURM_CONF"] = str(slurm_conf)
@@ -60,6 +61,11 @@ class Commands:
     def setting(self, key: str) -> str:
         """A value of the configuration that slurmctld is running with."""
         return _field(rf"^{key}\s*= (.*)", self.run("scontrol", "show", "config").stdout)
+
+    def configured_at(self) -> float | None:
+        """When slurmctld last read its files."""
+        seconds = _field(r"^Configuration data as of ([0-9]+)$", self.run("scontrol", "show", "config").stdout)
+        return float(seconds) if seconds else None
 
     def nodes(self, *names: str) -> dict[str, NodeStatus]:
         shown = self.run("scontrol", "--all", "show", "node", *names).stdout

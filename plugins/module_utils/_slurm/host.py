@@ -10,6 +10,7 @@ from pathlib import Path
 
 from .. import _gpu_links, _sysfs
 from .._errors import GpuopsError
+from .conf import read_conf
 
 CONFIGLESS = Path("/run/slurm/conf")
 USUAL_FOLDERS = (CONFIGLESS, Path("/etc/slurm"), Path("/etc/slurm-llnl"), Path("/usr/local/etc"))
@@ -28,6 +29,7 @@ class Host:
     configless: bool = False
     has_unit: bool = True
     jobs_get_pci_order: bool = False
+    newer_than_controller: bool = False  # gres.conf changed after slurmctld last read its own files.
 
     @property
     def shares_its_files(self) -> bool:
@@ -47,6 +49,12 @@ def find_slurm_conf(*, served: bool = True) -> Path | None:
         usual = ", ".join(map(str, folders))
         raise GpuopsError(f"slurmd is enabled, but slurm.conf is in none of {usual}; set gpuops_slurm_conf")
     return None
+
+
+def copy_of(cluster: str, given: str | None, *, served: bool = False) -> Path | None:
+    """This host's copy of that cluster's slurm.conf, if it has one."""
+    path = Path(given) if given and os.path.exists(given) else find_slurm_conf(served=served)
+    return path if path and read_conf(path).value("clustername").lower() == cluster.lower() else None
 
 
 def read_host(device_files: list[str], addresses: Iterable[str], conf_files: list[Path], task_prolog: str) -> Host:

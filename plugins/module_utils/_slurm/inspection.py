@@ -6,6 +6,7 @@ import difflib
 import re
 import socket
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -74,6 +75,8 @@ def inspect(slurm_conf: Path, options: Mapping[str, Any], cards: list[Card]) -> 
     """With the option `slurm_version`, nothing but Slurm's files is read. A card with no minor is gone."""
     version = options.get("slurm_version")
     gres_conf = Path(options["gres_conf"] or slurm_conf.with_name("gres.conf"))
+    if not gres_conf.exists() and slurm_conf.with_name("gres.conf").exists():
+        raise GpuopsError(f"{gres_conf} does not exist, and Slurm reads the gres.conf beside {slurm_conf}")
     site = read_site(slurm_conf, gres_conf, options["node"], _hostnames())
     recorded = read_exclusions(site.gres_conf, site.node)
     known = merged(cards, (each.card for each in recorded))
@@ -90,6 +93,8 @@ def inspect(slurm_conf: Path, options: Mapping[str, Any], cards: list[Card]) -> 
         host = read_host(
             files, (card.pci_address for card in cards), list(site.gres_conf.files), site.slurm_conf.value("taskprolog")
         )
+        if site.autodetect and len(site.promised_gpus) > 1 and not host.configless:  # Only then is it worth a call.
+            host = replace(host, newer_than_controller=_is_newer_than_controller(site))
         layout = replace(layout, host=host, shared=host.shares_its_files)
     findings = judge(layout)
     inspection = Inspection(layout, findings, plan_repair(layout, findings))
@@ -104,6 +109,13 @@ def inspect(slurm_conf: Path, options: Mapping[str, Any], cards: list[Card]) -> 
 
 def slurm_version(site: Site) -> str:
     return Commands(site.slurm_conf.path).run("slurmd", "-V").stdout.strip()
+
+
+def _is_newer_than_controller(site: Site) -> bool:
+    with suppress(GpuopsError):  # A controller that is away is reported by the plan.
+        configured_at = Commands(site.slurm_conf.path).configured_at()
+        return bool(configured_at and any(int(path.stat().st_mtime) > configured_at for path in site.gres_conf.files))
+    return False
 
 
 def _can_quarantine(site: Site, version: str | None) -> bool:

@@ -16,7 +16,9 @@ REMEDIATE = "Run remediate.yml."
 def judge(layout: Layout) -> list[Finding]:
     rules = (exclusion_pending, wrong_type, unknown_type, wrong_index, missing_device, count_mismatch, unlisted_gpu)
     findings = [
-        found for rule in (*rules, autodetect_mismatch, broken_links, *field_rules.RULES) for found in rule(layout)
+        found
+        for rule in (*rules, autodetect_mismatch, stale_controller, broken_links, *field_rules.RULES)
+        for found in rule(layout)
     ]
     if all(found["code"] in ("gres.unlisted_gpu", "gres.unconfined") for found in findings):
         findings += right_by_luck(layout)
@@ -146,6 +148,14 @@ def autodetect_mismatch(layout: Layout) -> Iterator[Finding]:
         ):
             summary = f"AutoDetect cannot match Type={gres.type} in {' or '.join(sorted(set(names)))}"
             yield finding("gres.autodetect_mismatch", site.node, gres.type, summary, REMEDIATE)
+
+
+def stale_controller(layout: Layout) -> Iterator[Finding]:
+    """AutoDetect orders the types its own way, and slurmctld keeps its old order while the count stays the same."""
+    if layout.host and layout.host.newer_than_controller:
+        summary = "gres.conf changed after slurmctld read its types, so it may still hand them out in the old order"
+        remedy = "scontrol reconfigure; before Slurm 23.11, restart slurmctld."
+        yield finding("gres.stale_controller", layout.site.node, "slurmctld", summary, remedy)
 
 
 def unlisted_gpu(layout: Layout) -> Iterator[Finding]:

@@ -78,7 +78,7 @@ class SlurmScheduler:
                 if name not in emptied and (
                     name not in running or _counts(running[name].gres, gres) != _counts(gres, gres)
                 ):
-                    raise line.error(f"this repair needs `scontrol reconfigure`, which would also change {name}")
+                    raise line.error(f"`scontrol reconfigure` is needed, and would also change {name}")
 
     def refresh(self, emptied: Collection[str]) -> None:
         self.check_refresh(emptied)
@@ -86,6 +86,7 @@ class SlurmScheduler:
             self._commands.run("scontrol", "reconfigure")
         else:  # Before that, only a restart takes new counts and types. Jobs survive it.
             self._commands.run("systemctl", "restart", "slurmctld")
+            self._commands.run("scontrol", "reconfigure")  # For the nodes.
         self._commands.setting("ClusterName")  # It retries until slurmctld answers again.
 
 

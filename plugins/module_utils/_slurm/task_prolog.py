@@ -7,14 +7,21 @@ import pwd
 import re
 import subprocess
 import tempfile
+from collections.abc import Collection
 from pathlib import Path
 
 from .._errors import GpuopsError
 from .._files import as_bytes
+from . import hostlist
+from .conf import Conf
+from .lines import ended
+from .site import node_lines
 
 EXPORT = "export CUDA_DEVICE_ORDER=PCI_BUS_ID"
 LINE = f"echo {EXPORT}  # gpuops.fleet\n"
+OWN_SCRIPT = Path("/etc/gpuops/task-prolog.sh")
 
+_NAMING = f"TaskProlog={OWN_SCRIPT} # gpuops: v1 added\n"
 _SHELL = re.compile(r"#! ?(/usr)?/bin/(env +)?(ba|da|k|z)?sh\b.*\n")
 
 
@@ -57,3 +64,22 @@ def try_out(path: Path, text: str) -> None:
         raise GpuopsError(
             f"{path} was left as it is: with the new line it exits {done.returncode}: {done.stderr[-300:]}"
         )
+
+
+def uncovered(conf: Conf, covered: Collection[str]) -> str:
+    """The nodes of slurm.conf that would lack the script."""
+    if conf.value("maxnodecount"):
+        return "nodes that join dynamically"
+    return hostlist.compress(
+        name for line, _gres in node_lines(conf) for name in line.names("nodename") if name not in covered
+    )
+
+
+def with_own_prolog(conf: Conf, *, named: bool) -> dict[Path, str]:
+    """The files of slurm.conf that change."""
+    text = conf.text(conf.path)
+    if named and conf.value("taskprolog"):
+        return {}
+    return conf.with_texts({conf.path: ended(text) + _NAMING if named else text.replace(_NAMING, "")}).changes_from(
+        conf
+    )

@@ -43,11 +43,8 @@
     daemon_reload: true
   when: cuda_device_order_written is changed or cuda_device_order_removed is changed
 
-- name: Set it for Slurm jobs, through the site's TaskProlog
-  gpuops.fleet.slurm_task_prolog:
-    slurm_conf: "{{ gpuops_slurm_conf | default(omit, true) }}"
-    state: "{{ cuda_device_order_state }}"
-  register: cuda_device_order_prolog
+- name: Set it for Slurm jobs
+  ansible.builtin.include_tasks: jobs.yml
   when: cuda_device_order_task_prolog | bool or cuda_device_order_state == "absent"
 
 - name: Note what was done
@@ -57,10 +54,11 @@
         node: "{{ inventory_hostname }}"
         changed: "{{ cuda_device_order_changed }}"
         done: "{{ cuda_device_order_words[cuda_device_order_state] if cuda_device_order_changed else '' }}"
-        left: "{{ cuda_device_order_prolog.left | default('') }}"
-        fixed: "{{ ['gres.no_device_order TaskProlog'] if cuda_device_order_prolog is changed else [] }}"
+        fixed: "{{ ['gres.no_device_order TaskProlog'] if cuda_device_order_for_jobs else [] }}"
   vars:
     cuda_device_order_words: {present: set CUDA_DEVICE_ORDER, absent: unset CUDA_DEVICE_ORDER}
+    cuda_device_order_for_jobs: >-
+      {{ cuda_device_order_prolog | default({}) is changed or cuda_device_order_named | default({}) is changed }}
     cuda_device_order_changed: >-
-      {{ [cuda_device_order_environment, cuda_device_order_written, cuda_device_order_removed, cuda_device_order_prolog]
-         | select('changed') | list | length > 0 }}
+      {{ cuda_device_order_for_jobs or cuda_device_order_environment is changed
+         or cuda_device_order_written is changed or cuda_device_order_removed is changed }}

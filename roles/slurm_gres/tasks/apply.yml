@@ -15,7 +15,7 @@
   when: not ansible_check_mode and not slurm_gres_still.ready
 
 - name: Write the files
-  ansible.builtin.import_tasks: write.yml
+  ansible.builtin.include_tasks: write.yml
   when: slurm_gres_edits
 
 - name: Put them to use, and give the node back
@@ -73,7 +73,7 @@
     slurm_gres_steps:
       - "{{ slurm_gres_hold.done }}"
       - "{{ 'linked the cards' if slurm_gres_repair.cards | default({}) else '' }}"
-      - "{{ 'repaired gres.conf' if slurm_gres_written is changed else '' }}"
+      - "{{ 'repaired gres.conf' if slurm_gres_written | default({}) is changed else '' }}"
       - "{{ 'recounted it in slurm.conf' if slurm_gres_repair.recount | default(false) else '' }}"
       - "{{ 'refreshed the controller' if slurm_gres_hold.refresh else '' }}"
       - restarted slurmd

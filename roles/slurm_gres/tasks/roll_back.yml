@@ -27,7 +27,7 @@
       loop: "{{ slurm_gres_written.backup_files | default({}) | dict2items | selectattr('value') }}"
 
     - name: Restore the counts
-      ansible.builtin.import_tasks: counts.yml
+      ansible.builtin.include_tasks: counts.yml
       vars:
         slurm_gres_counts: "{{ slurm_gres_repair.gres_before }}"
 

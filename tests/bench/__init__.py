@@ -1,0 +1,1 @@
+"""Benchmarks. Each row is measured beside its peer in the same run."""
