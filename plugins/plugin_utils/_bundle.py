@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cache
 from typing import Any, get_args
 
@@ -78,7 +78,9 @@ def _load(name: str, content: bytes) -> Run:
             raise GpuopsError(f"{name} is not a bundle; a run saves one with gpuops_save_bundle")
         if bundle["version"] != VERSION:
             raise GpuopsError(f"{name} has version {bundle['version']!r}, and this gpuops.fleet reads {VERSION}")
-        time = datetime.fromisoformat(bundle["time"]).isoformat()
+        time = datetime.fromisoformat(bundle["time"]).astimezone(UTC).isoformat()
+        if not isinstance(bundle["check_mode"], bool):
+            raise ValueError("check_mode is neither true nor false")
         return Run(list(map(_inspection, bundle["entries"])), time, bundle["check_mode"], dict(bundle["diffs"]))
 
 

@@ -13,6 +13,13 @@ import jinja2
 from ._report import Report, count_verdicts, natural, open_findings
 
 _FOLDER = Path(__file__).with_name("_html")
+# The link that is broken, where that is not the DaemonSet in the finding's evidence.
+_BROKEN_BEFORE = {
+    "kube.labels_missing": "feature labels",
+    "kube.no_ofed_daemonset": "OFED driver",
+    "kube.gpu_driver_waits_for_ofed": "OFED driver",
+}
+_WRONG_TYPE = ("gres.wrong_type", "gres.wrong_index")
 
 
 def render_page(report: Report) -> str:
@@ -33,8 +40,8 @@ def render_page(report: Report) -> str:
 
 def _node(name: str, node: Mapping[str, Any]) -> dict[str, Any]:
     findings = [{**found, "chain": list(_chain(found))} for found in node["findings"]]
-    types = {found["subject"]: found["evidence"].get("type") for found in findings if found["code"].startswith("gres.")}
-    gpus = [{"slurm_type": types.get(gpu["pci_address"]), **gpu} for gpu in node["gpus"]]
+    types = {found["subject"]: found["evidence"].get("type") for found in findings if found["code"] in _WRONG_TYPE}
+    gpus = [{**gpu, "wrong_type": types.get(gpu["pci_address"])} for gpu in node["gpus"]]
     return {**node, "name": name, "findings": findings, "gpus": gpus}
 
 
@@ -44,9 +51,10 @@ def _chain(found: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     if not found["code"].startswith("kube.") or found["severity"] != "fault":
         return
     operands = evidence.get("daemonsets") or list(filter(None, [evidence.get("daemonset")]))
-    if not operands and "cause" in evidence:
-        operands = ["feature labels" if found["code"] == "kube.labels_missing" else "operand"]
+    if found["code"] in _BROKEN_BEFORE:
+        operands = [_BROKEN_BEFORE[found["code"]], *operands]
     if operands:
         yield operands[0], "broken"
         yield from ((operand, "held up") for operand in operands[1:])
-        yield from ((resource, "not offered") for resource in evidence.get("resources", []))
+        if evidence.get("resources"):
+            yield " and ".join(evidence["resources"]), "not offered"

@@ -50,6 +50,13 @@ def test_a_node_shows_its_cards_or_its_broken_link(open_page):
     assert page.locator(".tile.faulty").first.evaluate(sign) != page.locator(".tile.healthy").first.evaluate(sign)
 
 
+def test_a_driver_that_only_waits_is_not_the_broken_link(open_page):
+    page = open_page(recorded("operator-stack"))
+    page.get_by_role("button", name="worker-3").click()
+    links = page.locator("article", has_text="kube.gpu_driver_waits_for_ofed").locator("li").all_inner_texts()
+    assert links[:2] == ["OFED driver: broken", "gpu-operator/nvidia-driver-daemonset-9.6: held up"]
+
+
 def test_five_thousand_nodes_can_be_filtered_and_searched(open_page):
     page = open_page(fleet(5000))
     assert page.locator(SHOWN).count() == 5000

@@ -66,6 +66,7 @@ def test_a_bundle_holds_no_command_line_and_no_way_to_a_cluster():
         ('"entries": [', '"entries": [[', "is damaged"),
         ('"remedy"', '"cure"', "lacks 'remedy'"),
         ('"severity": "fault"', '"severity": "grave"', "knows no 'grave'"),
+        ('"check_mode": false', '"check_mode": "false"', "neither true nor false"),
         ('"kind": "node"', '"kind": "rack"', "no kind of entry"),
     ],
 )
