@@ -4,4 +4,80 @@ releases:
   0.1.0:
     changes:
       release_summary: The first release.
-    release_date: "2027-01-04"
+    modules:
+      - description: Make OpenShift's autoscaler wait for a new node's GPUs.
+        name: autoscaler_label
+        namespace: ''
+      - description: Inspect a Kubernetes cluster for the playbooks, in one call.
+        name: cluster_evidence
+        namespace: ''
+      - description: Restart a node's stuck device plugin.
+        name: device_plugin_restart
+        namespace: ''
+      - description: Identify a host's NVIDIA GPUs and find their faults.
+        name: gpu_facts
+        namespace: ''
+      - description: Reset idle GPUs.
+        name: gpu_reset
+        namespace: ''
+      - description: Make each line of gres.conf name a card of its type.
+        name: gres_reconcile
+        namespace: ''
+      - description: List a host's InfiniBand and RoCE ports and find their faults.
+        name: ib_facts
+        namespace: ''
+      - description: Take a Kubernetes node out of service, and give it back.
+        name: node_cordon
+        namespace: ''
+      - description: Inspect a GPU node in one call.
+        name: node_evidence
+        namespace: ''
+      - description: Take a Slurm node out of service, and give it back.
+        name: node_hold
+        namespace: ''
+      - description: Name what keeps each Kubernetes node from offering its GPUs or RDMA devices.
+        name: node_taint_check
+        namespace: ''
+      - description: Let device plugins and their drivers back onto tainted nodes.
+        name: node_taint_fix
+        namespace: ''
+      - description: Set one node's Gres= in this host's copy of slurm.conf.
+        name: slurm_node_gres
+        namespace: ''
+      - description: Have Slurm's TaskProlog give jobs CUDA_DEVICE_ORDER.
+        name: slurm_task_prolog
+        namespace: ''
+    objects:
+      playbook:
+        - description: Read the fleet and report.
+          name: audit
+          namespace: null
+        - description: Check repaired nodes and return them to service.
+          name: release
+          namespace: null
+        - description: Audit, fix, verify and report.
+          name: remediate
+          namespace: null
+        - description: Make a saved run's report again, with no cluster.
+          name: replay
+          namespace: null
+      role:
+        - description: Have CUDA number the GPUs in PCI order, as nvidia-smi does.
+          name: cuda_device_order
+          namespace: null
+        - description: Make OpenShift's autoscaler wait for a new node's GPUs.
+          name: gpu_autoscaler
+          namespace: null
+        - description: Take nodes with a hardware fault out of service, and give them back.
+          name: gpu_drain
+          namespace: null
+        - description: Have the driver hide excluded GPUs on a host without Slurm.
+          name: gpu_hide
+          namespace: null
+        - description: Let device plugins back onto tainted Kubernetes nodes.
+          name: node_taints
+          namespace: null
+        - description: Make each GPU type in gres.conf get its card, on this boot and every later one.
+          name: slurm_gres
+          namespace: null
+    release_date: '2027-01-04'

@@ -4,7 +4,8 @@ changes_file: changelog.yaml
 changes_format: combined
 notesdir: fragments
 keep_fragments: false
-output_formats: [md]
+output:
+  - {file: CHANGELOG.md, format: md, global_toc: false}
 prelude_section_name: release_summary
 prelude_section_title: Release Summary
 changelog_nice_yaml: true

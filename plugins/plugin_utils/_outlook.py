@@ -16,7 +16,7 @@ def outlook(inspections: Sequence[Inspection]) -> dict[str, list[str]]:
     repairs = {"room": len(inspections), "limit": "", "begun": [], "free_of_charge": [], "allocated": []}
     plan = make_plan(inspections, [{"item": call, "outcomes": {}, "repairs": repairs} for call in calls])
     claimed = {
-        call["hosts"].get(each["node"]) or call.get("cluster")
+        call["hosts"].get(each["node"]) or call["cluster"]
         for call in calls
         for each in call["requests"]
         if each.get("claim")

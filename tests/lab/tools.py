@@ -2,11 +2,15 @@
 
 import asyncio
 import shutil
+import sys
+import zipfile
 
 import rattler
 
 from lab import machine
 from lab.machine import CACHE, CHECKOUT, cached, run
+
+WITH_AWX = "ansible==12.3.0"
 
 
 def chromium():
@@ -47,3 +51,23 @@ def ansible(version, interpreter):
         run(folder / "bin/pip", "install", "--no-compile", f"ansible-core=={version}", "-r", requirements)
 
     return cached("ansible", (version, str(interpreter), requirements.read_text()), install) / "bin"
+
+
+def awx_collection():
+    """A collections path with awx.awx, which comes in the package `ansible`."""
+
+    def unpack(folder):
+        run(sys.executable, "-m", "pip", "download", "--no-deps", "--dest", folder, WITH_AWX)
+        with zipfile.ZipFile(next(folder.glob("*.whl"))) as wheel:
+            wheel.extractall(folder, [name for name in wheel.namelist() if name.startswith("ansible_collections/awx/")])
+
+    return cached("awx", WITH_AWX, unpack)
+
+
+def repository(folder):
+    """A git repository of the checkout as it stands, committed or not."""
+    run("git", "init", "--bare", folder)
+    git = ("git", f"--git-dir={folder}", f"--work-tree={CHECKOUT}", "-c", "user.name=lab", "-c", "user.email=lab@lab")
+    run(*git, "add", "--all", cwd=CHECKOUT)
+    run(*git, "commit", "--no-verify", "--no-gpg-sign", "--message=snapshot")
+    return folder
