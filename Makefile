@@ -18,7 +18,7 @@ test: $(TOOLS)  ## Unit tests, lab tests and molecule
 unit: $(TOOLS)  ## Needs no root
 	$(VENV)/bin/pytest -q tests/unit
 
-bench: $(TOOLS)  ## Takes a quarter of an hour. PARTS=sweep runs one part.
+bench: $(TOOLS)  ## Takes about half an hour on two cores. PARTS=sweep runs one part.
 	@PYTHONPATH=tests:playbooks/collections $(VENV)/bin/python -m bench $(PARTS)
 
 lint: $(TOOLS)

@@ -142,7 +142,9 @@ def _standing(node: Json) -> Standing:
         return Standing()
     fields = node["metadata"].get("managedFields", [])
     setters = [each["manager"] for each in fields if "f:unschedulable" in each.get("fieldsV1", {}).get("f:spec", {})]
-    if setters == [lift.MANAGER]:  # It ends by itself, and that is nobody's acknowledgement.
-        return Standing(out=True, reason="cordoned while a taint is lifted")
-    ours = node["metadata"].get("annotations", {}).get(REASON) if setters == [MANAGER] else None
+    annotations = node["metadata"].get("annotations", {})
+    by_lift = setters == [lift.MANAGER]
+    if by_lift and not (HOLD in annotations and _hold(node).phase in ("taking", "ours")):
+        return Standing(out=True, reason="cordoned while a taint is lifted")  # Its end is nobody's acknowledgement.
+    ours = annotations.get(REASON) if by_lift or setters == [MANAGER] else None
     return Standing(out=True, reason=ours or f"cordoned by {', '.join(setters) or 'someone'}", stays_out=True)

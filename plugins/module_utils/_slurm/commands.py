@@ -62,11 +62,6 @@ class Commands:
         """A value of the configuration that slurmctld is running with."""
         return _field(rf"^{key}\s*= (.*)", self.run("scontrol", "show", "config").stdout)
 
-    def configured_at(self) -> float | None:
-        """When slurmctld last read its files."""
-        seconds = _field(r"^Configuration data as of ([0-9]+)$", self.run("scontrol", "show", "config").stdout)
-        return float(seconds) if seconds else None
-
     def nodes(self, *names: str) -> dict[str, NodeStatus]:
         shown = self.run("scontrol", "--all", "show", "node", *names).stdout
         return {

@@ -113,8 +113,8 @@ def slurm_version(site: Site) -> str:
 
 def _is_newer_than_controller(site: Site) -> bool:
     with suppress(GpuopsError):  # A controller that is away is reported by the plan.
-        configured_at = Commands(site.slurm_conf.path).configured_at()
-        return bool(configured_at and any(int(path.stat().st_mtime) > configured_at for path in site.gres_conf.files))
+        started = Commands(site.slurm_conf.path).setting("BOOT_TIME")  # From 23.11 a reconfigure is a new start too.
+        return started.isdecimal() and any(int(path.stat().st_mtime) > int(started) for path in site.gres_conf.files)
     return False
 
 

@@ -73,7 +73,7 @@
     slurm_gres_steps:
       - "{{ slurm_gres_hold.done }}"
       - "{{ 'linked the cards' if slurm_gres_repair.cards | default({}) else '' }}"
-      - "{{ 'repaired gres.conf' if slurm_gres_written | default({}) is changed else '' }}"
+      - "{{ 'repaired gres.conf' if slurm_gres_own | default({}) is changed or slurm_gres_shared | default({}) is changed else '' }}"
       - "{{ 'recounted it in slurm.conf' if slurm_gres_repair.recount | default(false) else '' }}"
       - "{{ 'refreshed the controller' if slurm_gres_hold.refresh else '' }}"
       - restarted slurmd

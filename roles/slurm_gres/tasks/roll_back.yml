@@ -24,7 +24,7 @@
         remote_src: true
         follow: true
         mode: preserve
-      loop: "{{ slurm_gres_written.backup_files | default({}) | dict2items | selectattr('value') }}"
+      loop: "{{ slurm_gres_own.backup_files | default({}) | dict2items | selectattr('value') }}"
 
     - name: Restore the counts
       ansible.builtin.include_tasks: counts.yml
