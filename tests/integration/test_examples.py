@@ -1,16 +1,19 @@
-"""The examples of `ansible-doc` and of the roles' READMEs, run as written."""
+"""Every example of `ansible-doc` and of the roles' READMEs, run as written, under group names of the user's own."""
 
 import json
 
 import yaml
 
 from lab import machine_api
+from lab.incidents import A100, RTX5090, TEN_CARDS, WRONG_GPU
 from lab.kube_incidents import GPU_TYPE, HOSTDEV, blocked_plugin
 from lab.machine import CHECKOUT, run
 from support.manual import blocks
 
 MODULES = sorted(path.stem for path in (CHECKOUT / "plugins/modules").glob("*.py"))
 MACHINE_SET = "prod-a100-us-east-1a"
+# The stand-in library cannot play a reset.
+RESETS = '#!/bin/sh\ncase $1 in --gpu-reset) echo "$3" > /root/reset ;; *) exec /usr/bin/nvidia-smi "$@" ;; esac\n'
 
 
 def examples(*, on_kubernetes):
@@ -27,6 +30,33 @@ def readmes(*roles):
 def play(lab, tmp_path, plays):
     (tmp_path / "site.json").write_text(json.dumps(plays))
     assert lab.playbook(tmp_path / "site.json").status == 0
+
+
+def test_on_hosts(lab, tmp_path):
+    def prepare(lab):
+        lab.add_host("desk", TEN_CARDS, "workstations")
+        node = lab.hosts["node63"]
+        node.write("/root/site/slurm.conf", "ClusterName=site\nNodeName=node63 Gres=gpu:big:1,gpu:small:1\n")
+        node.write("/root/site/cgroup.conf", "ConstrainDevices=yes\n")
+        node.write("/root/site/gres.conf", "Name=gpu Type=big File=/dev/nvidia0\nName=gpu Type=small File=/dev/nvidia1")
+        node.write("/usr/local/bin/nvidia-smi", RESETS, 0o755)
+        node.write("/etc/slurm/task-prolog", "#!/bin/sh\n", 0o755)
+        for host in (node, lab.hosts["head"]):
+            host.write(
+                "/etc/slurm/slurm.conf", f"{host.read('/etc/slurm/slurm.conf')}TaskProlog=/etc/slurm/task-prolog\n"
+            )
+
+    lab.start_slurm({"node63": WRONG_GPU}, prepare)
+    lab.power_on(lab.hosts["desk"])
+    lab.groups |= {"compute": lab.groups.pop("gpu_nodes"), "masters": lab.groups.pop("slurm_controller")}
+    lab.variables["ansible_pipelining"] = True
+    modules = {"hosts": "compute", "gather_facts": False, "tasks": examples(on_kubernetes=False)}
+    play(lab, tmp_path, [*readmes("slurm_gres", "gpu_drain", "gpu_hide", "cuda_device_order"), modules])
+    lab.slurm.wait_for("node63")
+    assert [lab.slurm.cards_opened("node63", f"gpu:{kind}:1") for kind in ("rtx5090", "a100")] == [[RTX5090], [A100]]
+    assert lab.hosts["node63"].read("/root/reset") == "0000:3b:00.0\n"
+    assert "CUDA_DEVICE_ORDER" in lab.hosts["node63"].read("/etc/slurm/task-prolog")
+    assert "0000:5b:00.0" in lab.hosts["desk"].read("/etc/gpuops/gpu-links.json")
 
 
 def test_on_kubernetes(lab, kube, tmp_path):
