@@ -16,7 +16,7 @@ from ..plugin_utils._publish import publish
 from ..plugin_utils._report import make_report
 from ..plugin_utils._settings import Settings, is_setting, parse_settings
 
-EXAMPLES = Path(__file__).resolve().parents[2] / "examples/incidents"
+INCIDENTS = Path(__file__).resolve().parents[2] / "examples/incidents"
 
 
 class ActionModule(Action):
@@ -34,7 +34,7 @@ class ActionModule(Action):
 
 def _bundles(settings: Settings, variables: Variables) -> dict[str, bytes]:
     pattern, example = settings["bundle"], settings["example"]
-    examples = {path.stem: path for path in sorted(EXAMPLES.glob("*.json"))}
+    examples = {path.stem: path for path in sorted(INCIDENTS.glob("*.json"))}
     if pattern and example:
         raise GpuopsError("Give gpuops_bundle or gpuops_example, not both.")
     if pattern:
