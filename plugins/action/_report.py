@@ -54,11 +54,11 @@ class ActionModule(Action):
 
 
 def _diffs(inspections: Sequence[Inspection], variables: Variables) -> Iterator[tuple[str, str]]:
-    """What the role slurm_gres changed in each host's gres.conf."""
+    """What the role slurm_gres changed in Slurm's files for each host."""
     for each in inspections:
         if any(action.role == "slurm_gres" and action.fixed for action in each.actions):
             lines: list[str] = []
-            for file in variables["hostvars"][each.host].get("slurm_gres_written", {}).get("diff", []):
+            for file in variables["hostvars"][each.host].get("slurm_gres_diff", []):
                 before, after, name = file["before"].splitlines(), file["after"].splitlines(), file["after_header"]
                 lines += difflib.unified_diff(before, after, name, name, lineterm="")
             yield each.host, "\n".join(lines)

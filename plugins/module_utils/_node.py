@@ -54,7 +54,10 @@ def inspect_node(module: AnsibleModule) -> dict[str, Any]:
         _memory.keep(module, memory)
     return {
         "findings": findings + heeded(side.findings, actions),
-        "gpus": [{name: gpu[name] for name in _GPU_FIELDS} for gpu in gpu_facts(hardware.gpus, findings)["gpus"]],
+        "gpus": [
+            {**{name: gpu[name] for name in _GPU_FIELDS}, "slurm_type": side.types.get(gpu["pci_address"])}
+            for gpu in gpu_facts(hardware.gpus, findings)["gpus"]
+        ],
         "ports": [{name: getattr(port, name) for name in _PORT_FIELDS} for port in hardware.rdma.ports],
         "product": _sysfs.text(ROOT / "sys/class/dmi/id/product_name"),
         "excluded": sorted(side.excluded),

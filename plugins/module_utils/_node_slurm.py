@@ -28,6 +28,7 @@ class SlurmSide:
     repair: dict[str, Any] | None = None  # None where the role must not touch the node.
     jobs_get_pci_order: bool = False
     task_prolog: str = ""
+    types: dict[str, str] = field(default_factory=dict)  # What Slurm hands each card out as.
     excluded: set[str] = field(default_factory=set)  # The cards that jobs can no longer reach.
 
 
@@ -41,6 +42,8 @@ def inspect_slurm(options: Mapping[str, Any], cards: list[Card], in_doubt: set[s
             layout, side.findings = inspection.layout, inspection.findings
             pending = {found["subject"] for found in side.findings if found["code"] == "gres.exclusion_pending"}
             side.excluded = {each.pci_address for each in layout.excluded} - pending
+            served = ((layout.card_behind(device.file), device) for device in layout.site.effective_devices())
+            side.types = {card.pci_address: device.type or device.name for card, device in served if card}
             side.task_prolog = layout.site.slurm_conf.value("taskprolog")
             side.jobs_get_pci_order = bool(layout.host and layout.host.jobs_get_pci_order)
             if layout.host and not in_doubt - {each.pci_address for each in layout.wanted}:

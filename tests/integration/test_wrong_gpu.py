@@ -31,6 +31,7 @@ def test_one_run_gives_the_right_card_on_every_boot(lab):
 
     run = lab.remediate()
     assert (run.status, run.codes(NODE), run.verdict(NODE)) == (0, ["gres.wrong_type"], "healthy")
+    assert "+Name=gpu Type=a100 File=/dev/gpuops/" in run.report["nodes"][NODE]["diff"]
     assert slurm.state(NODE) == "IDLE"
     assert host.run(f"stat -c '%U %a' {GRES_CONF}") == "slurm 640\n"
     assert host.run(f"cat {GRES_CONF}.*~") == WRONG_GPU.gres_conf
@@ -41,7 +42,14 @@ def test_one_run_gives_the_right_card_on_every_boot(lab):
         assert_every_type_gets_its_card(slurm)
 
     again = lab.remediate()
-    assert (again.status, again.changed, again.table) == (0, 0, "Nodes: 1 healthy, 0 faulty, 0 unknown.")
+    assert (again.status, again.changed, again.verdict(NODE)) == (0, 0, "healthy")
+    assert [gpu["slurm_type"] for gpu in again.report["nodes"][NODE]["gpus"]] == [
+        "rtx5090",
+        "rtx3080",
+        "rtx3080",
+        "a100",
+        "rtx3080",
+    ]
 
 
 def test_audit_and_check_mode_change_nothing_and_tell_the_truth(lab):
@@ -154,3 +162,9 @@ def test_autodetect_beside_the_old_lines(lab):
     run = lab.remediate()
     assert "refreshed the controller" in run.report["actions"][0]["done"]
     assert_every_type_gets_its_card(slurm)
+
+
+def test_a_healthy_host_gets_one_remote_call(lab):
+    start(lab, gres="gpu:5", gres_conf="Name=gpu File=/dev/nvidia[0-4]\n")
+    run = lab.remediate("-vvv", ansible_python_interpreter="/usr/bin/python3")
+    assert run.output.count(f"<{lab.hosts[NODE].address}> SSH: EXEC") == 1

@@ -65,13 +65,13 @@ def check_machine():
         raise LabError("the lab needs root to boot its hosts: use sudo, or run `make unit`")
 
 
-def install_packages():
-    installed = run("dpkg-query", "-Wf", "${db:Status-Status} ${Package}\n", *PACKAGES, check=False).stdout
-    if missing := [name for name in PACKAGES if f"installed {name}" not in installed.splitlines()]:
+def install_packages(packages=PACKAGES):
+    installed = run("dpkg-query", "-Wf", "${db:Status-Status} ${Package}\n", *packages, check=False).stdout
+    if missing := [name for name in packages if f"installed {name}" not in installed.splitlines()]:
         say(f"installing {', '.join(missing)}")
         run("apt-get", "update", check=False)  # One dead third-party source must not stop the lab.
         quiet = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
-        run("apt-get", "install", "-y", "--no-install-recommends", *missing, env=quiet)
+        run("apt-get", "-o", "DPkg::Lock::Timeout=300", "install", "-y", "--no-install-recommends", *missing, env=quiet)
 
 
 def cached(name, recipe, build):

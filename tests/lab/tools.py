@@ -15,8 +15,7 @@ WITH_AWX = "ansible==12.3.0"
 
 def chromium():
     if not shutil.which("chromium"):
-        machine.PACKAGES.append("chromium")
-        machine.install_packages()
+        machine.install_packages(["chromium"])
     return shutil.which("chromium")
 
 

@@ -48,8 +48,9 @@ function show(node) {
   document.getElementById("node").replaceChildren(make("div", "",
     make("h2", "", `${node.name} `, mark(node.verdict)),
     part("Cards", table(
-      ["Index", "Minor", "PCI address", "Model", "Wrong type in Slurm", "NVLink to", "NIC", "Hardware"],
-      node.gpus.map((gpu, index) => [index, gpu.minor, gpu.pci_address, gpu.model, gpu.wrong_type,
+      ["Index", "Minor", "PCI address", "Model", "Type in Slurm", "NVLink to", "NIC", "Hardware"],
+      node.gpus.map((gpu, index) => [index, gpu.minor, gpu.pci_address, gpu.model,
+        gpu.wrong_type ? `${gpu.wrong_type} (wrong)` : gpu.slurm_type,
         gpu.nvlink_peers?.join(" "), gpu.nearest_nic, mark(gpu.verdict)]))),
     part("RDMA ports", table(
       ["Device", "Port", "Link layer", "State", "Gb/s"],

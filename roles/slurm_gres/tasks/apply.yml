@@ -62,6 +62,7 @@
 
 - name: Note the repair
   ansible.builtin.set_fact:
+    slurm_gres_diff: "{{ slurm_gres_writes | selectattr('diff', 'defined') | map(attribute='diff') | flatten }}"
     slurm_gres_actions:
       - role: slurm_gres
         node: "{{ slurm_gres_node }}"
@@ -70,6 +71,8 @@
         left: "{{ slurm_gres_release.left }}"
         fixed: "{{ slurm_gres_repair.fixes | default([]) + slurm_gres_contained }}"
   vars:
+    slurm_gres_writes: >-
+      {{ [slurm_gres_own | default({})] + slurm_gres_shared.results | default([]) + slurm_gres_copied.results[:1] | default([]) }}
     slurm_gres_steps:
       - "{{ slurm_gres_hold.done }}"
       - "{{ 'linked the cards' if slurm_gres_repair.cards | default({}) else '' }}"
