@@ -98,7 +98,7 @@ def test_sxids_go_by_their_own_word(log, word, expected):
     assert brief(log(f"nvidia-nvswitch1: SXid (PCI:0000:06:00.0): 20034, {word}, Link 48")) == expected
 
 
-@pytest.mark.parametrize("content", [gzip.compress(b"text"), XID.format(79).encode("utf-16")])
+@pytest.mark.parametrize("content", [gzip.compress(b"text", mtime=0), XID.format(79).encode("utf-16")])
 def test_a_log_that_is_not_plain_text_is_refused(tmp_path, content):
     (tmp_path / "log").write_bytes(content)
     with pytest.raises(GpuopsError, match="plain text"):
