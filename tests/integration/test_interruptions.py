@@ -1,5 +1,6 @@
 """The run is killed after each step of each action, and the next run ends in the right state."""
 
+import os
 import signal
 from contextlib import closing
 from pathlib import Path
@@ -17,13 +18,18 @@ REPAIR_STEPS, RECOVERY_STEPS = 16, 4
 BAD = BOOTS[0].cards[1].pci_address
 
 
+def points(last, usual):
+    """With GPUOPS_KILL_POINTS=all every step, and one more to show that there are no more."""
+    return range(1, last + 2) if os.environ.get("GPUOPS_KILL_POINTS") == "all" else usual
+
+
 def killed_after(lab, step, last, **variables):
     callbacks = str(Path(lab_package.__file__).with_name("callbacks"))
     run = lab.remediate(environment={"ANSIBLE_CALLBACK_PLUGINS": callbacks, "KILL_AFTER": str(step)}, **variables)
     assert run.status == (-signal.SIGKILL if step <= last else 0)
 
 
-@pytest.mark.parametrize("step", range(1, REPAIR_STEPS + 2))  # One more, to show that there are no more.
+@pytest.mark.parametrize("step", points(REPAIR_STEPS, [2, 9, 11, 14]))
 def test_a_repair_with_an_exclusion(lab, step):
     slurm = lab.start_slurm({"n1": WRONG_GPU, "busy": plain_node(Hardware.of(A100))})
     lab.groups["gpu_nodes"]["n1"]["gpuops_exclude_gpus"] = [BAD]
@@ -36,7 +42,7 @@ def test_a_repair_with_an_exclusion(lab, step):
     assert len(slurm.cards_opened("n1", "gpu:4")) == 4
 
 
-@pytest.mark.parametrize("step", range(1, RECOVERY_STEPS + 2))
+@pytest.mark.parametrize("step", points(RECOVERY_STEPS, [1, 3]))
 def test_a_cordon_with_a_recovery(lab, kube, step):
     kube_incidents.healthy_cluster(kube, ["n1"])
     host = lab.add_host("n1", Hardware.of(A100).on_nvswitches())
