@@ -15,6 +15,7 @@ from ._report import Report, count_verdicts, natural
 
 HEIGHT = 48  # Lines, down to the totals.
 ROW_HEIGHT = 12
+LEAST_ROW_HEIGHT = 4  # Rows shrink to this before any is left out.
 SHOWN_PER_CODE = 2
 SHOWN_RANGES = 80  # Characters of a list of nodes.
 
@@ -71,8 +72,12 @@ def render_table(report: Report, width: int) -> str:
     groups = _groups(report)
     header = ("NODE", "WRONG", "WOULD BE DONE" if report["check_mode"] else "DONE", "LEFT")
     table = [tuple((title,) for title in header), *map(_row, groups[: HEIGHT // 2])]
+    for height in range(ROW_HEIGHT, LEAST_ROW_HEIGHT - 1, -1):
+        rows = list(_draw(table, width, height)) if groups else []
+        if sum(map(len, rows)) < HEIGHT - _FOOTER:
+            break
     lines: list[str] = []
-    for shown, row in enumerate(_draw(table, width) if groups else []):
+    for shown, row in enumerate(rows):
         if len(lines) + len(row) >= HEIGHT - _FOOTER:
             lines += _fit([_left_out(groups[shown - 1 :])], width, _FOOTER)
             break
@@ -117,14 +122,14 @@ def _left_out(groups: Sequence[_Group]) -> str:
     return f"The report has {sum(map(len, groups))} more{counts}."
 
 
-def _draw(table: list[Cells], width: int) -> Iterator[list[str]]:
+def _draw(table: list[Cells], width: int, height: int) -> Iterator[list[str]]:
     """The lines of each row."""
     widths = [max(len(text) for cell in column for text in cell or [""]) for column in zip(*table, strict=True)]
     widths = [min(room, width) for room in widths]
     while sum(widths) + 2 * (len(widths) - 1) > width:
         widths[max(range(len(widths)), key=lambda column: widths[column] / _SHARES[column])] -= 1
     for row in table:
-        cells = [_fit(cell, room, ROW_HEIGHT) for cell, room in zip(row, widths, strict=True)]
+        cells = [_fit(cell, room, height) for cell, room in zip(row, widths, strict=True)]
         lines = [*itertools.zip_longest(*cells, fillvalue=""), ["-" * room for room in widths]]
         yield ["  ".join(map(str.ljust, parts, widths)).rstrip() for parts in lines]
 

@@ -1,5 +1,7 @@
 """Settings, the plan, the report and its table."""
 
+import re
+
 import pytest
 
 from ansible_collections.gpuops.fleet.plugins.module_utils._actions import Action
@@ -129,3 +131,13 @@ def test_nodes_that_differ_in_detail_share_a_row_that_says_whose_text_it_shows()
 def test_only_a_cluster_that_was_not_read_counts_as_such(code, is_counted):
     cluster = Inspection("c", "cluster", [finding(code, None, "c", "no", "Allow it.")], SETTINGS)
     assert ("could not be inspected: 1" in render_table(report_of([cluster]), 120)) == is_counted
+
+
+def test_rows_shrink_before_any_node_is_left_out():
+    codes = [code for code in CATALOGUE if code.startswith("gpu.")][:8]
+    nodes = [
+        Inspection(f"n{n}", "node", [finding(code, None, "card", "word " * 300, "Fix it.")], SETTINGS)
+        for n, code in enumerate(codes)
+    ]
+    table = render_table(make_report(Run(nodes, "2027-01-04T00:00:00Z", False)), 120)
+    assert sorted(re.findall(r"(?m)^n[0-9]", table)) == [f"n{n}" for n in range(8)]
