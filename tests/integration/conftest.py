@@ -20,8 +20,8 @@ def control_plane():
 @pytest.fixture
 def kube(lab, control_plane):
     """An empty cluster, which is in the inventory of `lab`."""
-    control_plane.paused = False
+    control_plane.idle = False
     control_plane.clear()
     yield lab.use_kube(control_plane)
     control_plane.clear()
-    control_plane.paused = True
+    control_plane.idle = True

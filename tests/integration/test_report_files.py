@@ -44,7 +44,7 @@ def test_a_node_shows_its_cards_or_its_broken_link(open_page):
     assert "please remove it from these nodes" in page.inner_text("#node")
     page.get_by_role("button", name="node63: faulty").click()
     a100 = page.locator("#node tr", has_text="NVIDIA A100").locator("td").all_inner_texts()
-    assert a100[:5] == ["3", "0", "0000:7b:00.0", "NVIDIA A100 80GB PCIe", "rtx5090"]
+    assert a100[:5] == ["3", "0", "0000:7b:00.0", "NVIDIA A100 80GB PCIe", "rtx5090 (wrong)"]
 
     sign = "tile => getComputedStyle(tile, '::before').content"
     assert page.locator(".tile.faulty").first.evaluate(sign) != page.locator(".tile.healthy").first.evaluate(sign)

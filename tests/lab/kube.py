@@ -27,7 +27,7 @@ class Kube(ControlPlane):
     def __init__(self, sandbox, name):
         super().__init__(sandbox, name)
         self.machines = {}
-        self.paused = False  # The stand-ins poll, which costs CPU while nobody uses the cluster.
+        self.idle = False  # The stand-ins poll, which costs CPU while nobody uses the cluster.
         self._failure = None
         self._applied, self._definitions = {}, []
         self._stop, self._turn = threading.Event(), threading.Lock()
@@ -164,7 +164,7 @@ class Kube(ControlPlane):
         while not self._stop.wait(0.2):
             try:
                 with self._turn:
-                    if not self.paused:
+                    if not self.idle:
                         self._take_turn()
             except Exception as error:  # noqa: BLE001  # The next wait reports it.
                 self._failure = error

@@ -4,6 +4,7 @@
     kind: node
     settings:
       exclude_gpus: "{{ gpu_hide_gpus }}"
+    options: {remember: true}  # A hidden card can no longer tell its bridged partner.
     strict: true
   register: gpu_hide_found
 
