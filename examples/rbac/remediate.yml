@@ -9,7 +9,7 @@ rules:
   - apiGroups: [""]
     resources: [nodes]
     verbs: [get, list, patch]
-  # The lock behind the budget, in kube-system.
+  # The lock behind the budget for cordons and lifts, in kube-system.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [get, create, update]

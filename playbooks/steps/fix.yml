@@ -4,6 +4,9 @@
   gather_facts: false
   become: true
   ignore_unreachable: true  # The host must still reach the report. The roles fail where a step did not happen.
+  # For each step that sets none of its own: what an inspection and a verification may take together.
+  timeout: >-
+    {{ 3 * gpuops_driver_timeout | default(60, true) | int(60) + 15 + gpuops_verify_timeout | default(300, true) | int(300) }}
   vars:
     ansible_pipelining: true
     _gpuops_groups:

@@ -102,3 +102,11 @@ options:
     type: dict
     default: {}
 """
+
+    LEASE = r"""
+options:
+  lease_namespace:
+    description: Where the Lease C(gpuops-fleet) lives, which keeps racing runs within the budget.
+    type: str
+    default: kube-system
+"""

@@ -8,8 +8,9 @@ from typing import Any
 
 
 def copies_problem(results: Sequence[Mapping[str, Any]]) -> str:
-    if unread := [result["item"] for result in results if "fingerprint" not in result]:
-        return f"nothing was changed, since the copy of slurm.conf on {', '.join(unread)} cannot be reached"
+    for unread in (result for result in results if "fingerprint" not in result):
+        cause = "cannot be reached" if unread.get("unreachable") else f"cannot be read: {unread['msg']}"
+        return f"nothing was changed, since the copy of slurm.conf on {unread['item']} {cause}"
     copies = {result["item"]: result["fingerprint"] for result in results if result["fingerprint"]}
     usual = [fingerprint for fingerprint, _count in Counter(copies.values()).most_common(1)]
     odd = [host for host, fingerprint in copies.items() if fingerprint not in usual]

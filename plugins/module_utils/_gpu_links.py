@@ -22,7 +22,7 @@ LINKS = Path("/dev/gpuops")
 SCRIPT = Path("/etc/gpuops/gpu-links.py")
 CARD_MAP = Path("/etc/gpuops/gpu-links.json")
 DROP_IN = Path("/etc/systemd/system/slurmd.service.d/gpuops-links.conf")
-UNIT = Path("/etc/systemd/system/gpuops-hide.service")  # Runs it on a host without slurmd.
+UNIT = Path("/etc/systemd/system/multi-user.target.wants/gpuops-hide.service")  # Runs it on a host without slurmd.
 HIDDEN_BY_US = Path("/run/gpuops-hidden.json")
 # In the map, each stands for an excluded card in place of its PCI device ID.
 QUARANTINED, HIDDEN = "quarantined", "hidden"
@@ -96,9 +96,13 @@ def _smi(*arguments: str) -> str:
         return ""
 
 
+def hidden_by_us() -> set[str]:
+    return set(json.loads(HIDDEN_BY_US.read_text()) if HIDDEN_BY_US.exists() else [])
+
+
 def hide_cards(addresses: list[str]) -> list[str]:
     """Have the driver refuse these cards to new clients, and no longer those hidden before. Return the failures."""
-    for address in set(json.loads(HIDDEN_BY_US.read_text()) if HIDDEN_BY_US.exists() else []) - set(addresses):
+    for address in hidden_by_us() - set(addresses):
         _smi("drain", "-p", address, "-m", "0")
     HIDDEN_BY_US.write_text(json.dumps(addresses))
     present = [address for address in addresses if address in read_driver_cards(Path("/"))]

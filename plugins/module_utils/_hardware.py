@@ -28,6 +28,11 @@ class Hardware:
     def remember(self, memory: Memory, findings: list[Finding]) -> None:
         doubted = [found for found in findings if found["severity"] != "warning"]
         by_area = {area: {f["subject"] for f in doubted if f["code"].startswith(area)} for area in ("gpu.", "ib.")}
+        # A lost card no longer tells who it is.
+        answering = {
+            each.pci_address: {"uuid": each.uuid, "serial": each.serial} for each in self.gpus.gpus if each.answers
+        }
+        memory.note_faults(findings, {**memory.gpus, **answering}, self.gpus.driver.loaded)
         counters = {
             **gpu.remember(self.gpus, by_area["gpu."], memory),
             **rdma.remember(self.rdma, by_area["ib."], memory),

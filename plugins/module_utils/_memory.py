@@ -1,11 +1,11 @@
-"""What a host remembers between runs: its hardware when last healthy, and its error counters."""
+"""What a host remembers between runs: its hardware when last healthy, its faults, and its error counters."""
 
 from __future__ import annotations
 
 import json
 import time
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,7 +18,8 @@ from ._findings import Finding, finding
 from ._kernel_log import read_uptime
 
 MEMORY = Path("var/lib/gpuops/host.json")
-VERSION = 1
+VERSION = 2  # The first lacks only `faults`.
+MAX_FAULTS = 32
 WINDOW = 3600  # Seconds between the readings that are kept, so a rate covers the last one to two hours.
 
 
@@ -32,6 +33,7 @@ class Memory:
     gpus: dict[str, dict[str, Any]] = field(default_factory=dict)  # By PCI address.
     ports: dict[str, dict[str, Any]] = field(default_factory=dict)
     quarantined: list[str] = field(default_factory=list)  # Cards that a fault had excluded, until release.yml.
+    faults: list[dict[str, Any]] = field(default_factory=list)  # Oldest first.
     # The rest holds for one boot.
     boot_id: str | None = None
     readings: list[dict[str, Any]] = field(default_factory=list)  # At most two, each `uptime` and `counters`.
@@ -51,6 +53,20 @@ class Memory:
             self.readings = [*self.readings[-1:], {"uptime": uptime, "counters": {}}]
         self.readings[-1]["counters"] = {**counters, **self.readings[-1]["counters"]}
 
+    def note_faults(
+        self, findings: Iterable[Finding], cards: Mapping[str, Mapping[str, Any]], driver: str | None
+    ) -> None:
+        """What an RMA asks for, which a reset or a reboot would wipe. Each fault counts once a boot."""
+        now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+        for found in [each for each in findings if each["severity"] == "fault"][:MAX_FAULTS]:
+            evidence, card = found["evidence"], cards.get(found["subject"], {})
+            which = {"boot_id": self.boot_id, "code": found["code"], "subject": found["subject"]}
+            which |= {"uuid": card.get("uuid"), "xid": evidence.get("xid")}
+            if not any(which.items() <= fault.items() for fault in self.faults):
+                seen = {"time": now, "summary": found["summary"], "line": evidence.get("line"), "driver": driver}
+                self.faults.append({**which, **seen, "serial": card.get("serial")})
+        del self.faults[:-MAX_FAULTS]
+
 
 class DamagedError(GpuopsError):
     pass
@@ -64,7 +80,7 @@ def recall(root: Path, node: str | None) -> tuple[Memory, list[Finding]]:
     except (GpuopsError, OSError) as error:
         remedy = "Run release.yml to accept the hardware as it is." if isinstance(error, DamagedError) else ""
         return Memory(boot_id=boot_id), [finding("run.memory_unreadable", node, f"/{MEMORY}", str(error), remedy)]
-    return memory if memory.boot_id == boot_id else Memory(memory.gpus, memory.ports, memory.quarantined, boot_id), []
+    return memory if memory.boot_id == boot_id else replace(memory, boot_id=boot_id, readings=[], acknowledged=-1), []
 
 
 def start_afresh(root: Path, memory: Memory) -> Memory:
@@ -72,7 +88,7 @@ def start_afresh(root: Path, memory: Memory) -> Memory:
     peers = {
         address: {"nvlink_peers": gpu["nvlink_peers"]} for address, gpu in memory.gpus.items() if "nvlink_peers" in gpu
     }
-    return Memory(gpus=peers, boot_id=memory.boot_id, acknowledged=read_uptime(root) or 0)
+    return Memory(gpus=peers, faults=memory.faults, boot_id=memory.boot_id, acknowledged=read_uptime(root) or 0)
 
 
 def keep(module: AnsibleModule, memory: Memory) -> None:
@@ -90,11 +106,11 @@ def keep(module: AnsibleModule, memory: Memory) -> None:
 def _parse(path: Path) -> Memory:
     try:
         stored = json.loads(path.read_bytes())
-        if (version := stored.pop("version")) != VERSION:
+        if (version := stored.pop("version")) not in (1, VERSION):
             raise GpuopsError(f"{path} has format version {version}; upgrade the collection")
         memory = Memory(**stored)
         records = [*memory.gpus.values(), *memory.ports.values(), *(each["counters"] for each in memory.readings)]
-        if not all(isinstance(record, dict) for record in records):
+        if not all(isinstance(record, dict) for record in records + memory.faults):
             raise TypeError("a record is not a map")
     except FileNotFoundError:
         return Memory()

@@ -36,6 +36,7 @@ _GPU_FIELDS = (
     "pcie_width",
     "nearest_nic",
 )
+_FAULT_FIELDS = ("time", "code", "subject", "summary", "line", "uuid", "serial", "driver")
 _PORT_FIELDS = ("device", "port", "link_layer", "state", "rate_gbps")
 
 
@@ -59,6 +60,7 @@ def inspect_node(module: AnsibleModule) -> dict[str, Any]:
             for gpu in gpu_facts(hardware.gpus, findings)["gpus"]
         ],
         "ports": [{name: getattr(port, name) for name in _PORT_FIELDS} for port in hardware.rdma.ports],
+        "history": [{name: fault.get(name) for name in _FAULT_FIELDS} for fault in memory.faults],
         "product": _sysfs.text(ROOT / "sys/class/dmi/id/product_name"),
         "excluded": sorted(side.excluded),
         "claim": claim and asdict(claim),

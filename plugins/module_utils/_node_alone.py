@@ -7,7 +7,7 @@ from typing import Any
 
 from ._cards import Card
 from ._findings import finding, key
-from ._gpu_links import CARD_MAP, HIDDEN, UNIT, read_card_map
+from ._gpu_links import CARD_MAP, HIDDEN, UNIT, hidden_by_us, read_card_map
 from ._node_slurm import SlurmSide, bad_exclusion, python_for_boot
 from ._slurm.exclusions import BadExclusionError, resolve
 
@@ -22,7 +22,7 @@ def inspect_hiding(options: Mapping[str, Any], cards: list[Card]) -> tuple[Slurm
         return SlurmSide(findings=[bad_exclusion(options["node"], error)]), None
     at_boot = set(read_card_map(CARD_MAP)) if UNIT.exists() and CARD_MAP.exists() else set()
     shown = {card.pci_address for card in cards if card.minor is not None and not card.drained}
-    pending = sorted((wanted ^ at_boot) | (wanted & shown))
+    pending = sorted((wanted ^ at_boot) | (wanted & shown) | (hidden_by_us() - wanted))
     findings = [
         finding(
             "gres.exclusion_pending",

@@ -13,7 +13,9 @@ description:
   - It records each hold in the node's annotation C(gpuops.fleet/hold), and undoes only its own cordon.
 extends_documentation_fragment:
   - gpuops.fleet.holds
+  - gpuops.fleet.holds.budget
   - gpuops.fleet.kubernetes
+  - gpuops.fleet.kubernetes.lease
 options:
   state:
     description:
@@ -22,10 +24,6 @@ options:
     type: str
     choices: [settled, recovering]
     required: true
-  lease_namespace:
-    description: Where the Lease C(gpuops-fleet) lives, which keeps racing runs within the budget.
-    type: str
-    default: kube-system
 """
 
 EXAMPLES = r"""
@@ -44,30 +42,26 @@ outcomes:
   type: dict
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
 from ..module_utils._errors import failing_cleanly
 from ..module_utils._holds.operations import ARGUMENT_SPEC, operate, recovering, settled
-from ..module_utils._kube import api
+from ..module_utils._kube.access import KubeModule
+from ..module_utils._kube.api import Api
+from ..module_utils._kube.options import LEASE_NAMESPACE
 from ..module_utils._kube.scheduler import KubeScheduler
 
 OPERATIONS = {"settled": settled, "recovering": recovering}
 
 
 def main() -> None:
-    module = AnsibleModule(
-        argument_spec={
-            **api.ARGUMENT_SPEC,
-            **ARGUMENT_SPEC,
-            "state": {"type": "str", "choices": list(OPERATIONS), "required": True},
-            "lease_namespace": {"type": "str", "default": "kube-system"},
-        },
-        required_if=[("state", "settled", ["requests"]), ("state", "recovering", ["node"])],
-        supports_check_mode=True,
+    module = KubeModule(
+        [("state", "settled", ["requests"]), ("state", "recovering", ["node"])],
+        state={"type": "str", "choices": list(OPERATIONS), "required": True},
+        lease_namespace=LEASE_NAMESPACE,
+        **ARGUMENT_SPEC,
     )
     options = module.params
     with failing_cleanly(module):
-        scheduler = KubeScheduler(api.Api(options), options["lease_namespace"])
+        scheduler = KubeScheduler(Api(options), options["lease_namespace"])
         module.exit_json(**operate(scheduler, OPERATIONS[options["state"]], options, check_mode=module.check_mode))
 
 

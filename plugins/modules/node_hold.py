@@ -13,7 +13,9 @@ description:
   - It records each hold in C(/var/lib/gpuops/holds.json) and undoes only its own drain.
     A drain that was there before, or that a person has given another reason since, stays as it is.
   - It never waits for a job, and never ends one.
-extends_documentation_fragment: gpuops.fleet.holds
+extends_documentation_fragment:
+  - gpuops.fleet.holds
+  - gpuops.fleet.holds.budget
 options:
   state:
     description:
@@ -38,6 +40,9 @@ options:
   claim:
     description: For V(held), the C(reason), and the C(evidence) that a person's resume would acknowledge.
     type: dict
+  refusal:
+    description: For V(released), why the node did not pass its test. It then stays out until a person releases it.
+    type: str
   restarted_since:
     description: The RV(agent_started) of the hold. The node is released only once a newer slurmd has registered.
     type: str
@@ -69,6 +74,10 @@ RETURN = r"""
 ready:
   description: The node is out of service and runs no job.
   returned: unless O(state=settled)
+  type: bool
+ours:
+  description: The collection took the node out, so it will give it back.
+  returned: when RV(ready)
   type: bool
 done:
   description: What was done, in words.
@@ -109,6 +118,7 @@ def main() -> None:
             "slurm_conf": {"type": "path"},
             "take_out": {"type": "str", "choices": ["now", "if_idle", "never"], "default": "now"},
             "claim": {"type": "dict"},
+            "refusal": {"type": "str"},
             "restarted_since": {"type": "str"},
             "timeout": {"type": "int", "default": 120},
         },

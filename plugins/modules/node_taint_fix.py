@@ -26,12 +26,14 @@ extends_documentation_fragment:
   - gpuops.fleet.kubernetes.expected
   - gpuops.fleet.kubernetes.accept
   - gpuops.fleet.kubernetes.timeout
+  - gpuops.fleet.kubernetes.lease
+  - gpuops.fleet.holds.budget
 options:
   taints:
     description:
       - Each taint key with its action, or with a dictionary of C(action) and C(nodes). Other taints are kept.
       - V(remove) takes the taint off. V(tolerate) adds a toleration to the policy of each operand that it keeps out.
-      - V(lift) takes it off behind a cordon until the plugins are back. V(keep) does nothing.
+      - V(lift) takes it off behind a cordon until the plugins are back, within the budget. V(keep) does nothing.
     type: dict
     required: true
 """
@@ -53,11 +55,15 @@ actions:
 """
 
 from ..module_utils._errors import failing_cleanly
+from ..module_utils._holds.budget import Budget
+from ..module_utils._holds.operations import BUDGET_SPEC
 from ..module_utils._kube import options
 from ..module_utils._kube.access import KubeModule
+from ..module_utils._kube.allowance import Allowance
 from ..module_utils._kube.api import Api
 from ..module_utils._kube.declared import parse_declarations
 from ..module_utils._kube.recovery import exit_with
+from ..module_utils._kube.scheduler import KubeScheduler
 from ..module_utils._kube.taint_policy import parse_taint_policy
 from ..module_utils._kube.unblock import Unblocker
 
@@ -68,11 +74,15 @@ def main() -> None:
         expected_resources=options.EXPECTED,
         accept=options.ACCEPT,
         timeout=options.TIMEOUT,
+        lease_namespace=options.LEASE_NAMESPACE,
+        **BUDGET_SPEC,
     )
     given = module.params
     with failing_cleanly(module):
         rules, declarations = parse_taint_policy(given["taints"]), parse_declarations(given["expected_resources"])
-        unblocker = Unblocker(Api(given), check_mode=module.check_mode)
+        api, budget = Api(given), Budget(given["max_new"], given["max_out"])
+        allowance = Allowance(KubeScheduler(api, given["lease_namespace"]), budget, check_mode=module.check_mode)
+        unblocker = Unblocker(api, allowance, check_mode=module.check_mode)
         unblocker.run(rules, given["accept"], declarations, given["timeout"])
         exit_with(module, unblocker.actions, diff=unblocker.diffs)
 

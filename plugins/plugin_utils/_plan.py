@@ -35,7 +35,7 @@ class Plan:
 
 def make_plan(inspections: Sequence[Inspection], answers: Sequence[Answer], *, repairs: bool = True) -> Plan:
     plan, unasked = Plan(), {each.host: each for each in inspections if each.kind == "node"}
-    for answer in answers:
+    for answer in map(_unless_late, answers):
         nodes = [unasked.pop(host) for host in answer["item"]["hosts"].values()]
         _note_cordons(plan, answer)
         if "trouble" in answer:
@@ -53,6 +53,10 @@ def make_plan(inspections: Sequence[Inspection], answers: Sequence[Answer], *, r
         for role in _roles_without_a_drain(each) if repairs and each.evidence else ():
             plan.run(each, role)
     return plan
+
+
+def _unless_late(answer: Answer) -> Answer:
+    return {**answer, "trouble": answer["msg"], "is_unreachable": True} if answer.get("failed") else answer
 
 
 def _roles_without_a_drain(node: Inspection) -> Iterator[str]:

@@ -97,6 +97,7 @@ def _add_nodes(report: Report, inspection: Inspection, names: dict[str, str], di
             "findings": [],
             "gpus": [],
             "ports": [],
+            "history": [],
             "diff": None,
         }
         node = report["nodes"].setdefault(name, blank)
@@ -104,6 +105,7 @@ def _add_nodes(report: Report, inspection: Inspection, names: dict[str, str], di
         node["diff"] = node["diff"] or diff
         node["gpus"] += inspection.evidence.get("gpus", [])
         node["ports"] += inspection.evidence.get("ports", [])
+        node["history"] += inspection.evidence.get("history", [])
 
 
 def _add_story(report: Report, inspection: Inspection, names: dict[str, str]) -> None:

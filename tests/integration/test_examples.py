@@ -12,8 +12,6 @@ from support.manual import blocks
 
 MODULES = sorted(path.stem for path in (CHECKOUT / "plugins/modules").glob("*.py"))
 MACHINE_SET = "prod-a100-us-east-1a"
-# The stand-in library cannot play a reset.
-RESETS = '#!/bin/sh\ncase $1 in --gpu-reset) echo "$3" > /root/reset ;; *) exec /usr/bin/nvidia-smi "$@" ;; esac\n'
 
 
 def examples(*, on_kubernetes):
@@ -39,7 +37,7 @@ def test_on_hosts(lab, tmp_path):
         node.write("/root/site/slurm.conf", "ClusterName=site\nNodeName=node63 Gres=gpu:big:1,gpu:small:1\n")
         node.write("/root/site/cgroup.conf", "ConstrainDevices=yes\n")
         node.write("/root/site/gres.conf", "Name=gpu Type=big File=/dev/nvidia0\nName=gpu Type=small File=/dev/nvidia1")
-        node.write("/usr/local/bin/nvidia-smi", RESETS, 0o755)
+        node.play_resets()
         node.write("/etc/slurm/task-prolog", "#!/bin/sh\n", 0o755)
         for host in (node, lab.hosts["head"]):
             host.write(
@@ -54,7 +52,7 @@ def test_on_hosts(lab, tmp_path):
     play(lab, tmp_path, [*readmes("slurm_gres", "gpu_drain", "gpu_hide", "cuda_device_order"), modules])
     lab.slurm.wait_for("node63")
     assert [lab.slurm.cards_opened("node63", f"gpu:{kind}:1") for kind in ("rtx5090", "a100")] == [[RTX5090], [A100]]
-    assert lab.hosts["node63"].read("/root/reset") == "0000:3b:00.0\n"
+    assert lab.hosts["node63"].read("/root/resets") == "0000:3b:00.0\n"
     assert "CUDA_DEVICE_ORDER" in lab.hosts["node63"].read("/etc/slurm/task-prolog")
     assert "0000:5b:00.0" in lab.hosts["desk"].read("/etc/gpuops/gpu-links.json")
 

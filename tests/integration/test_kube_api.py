@@ -124,6 +124,13 @@ def test_credentials_from_the_environment(lab, kube, way):
 def test_a_kubeconfig_given_as_a_value_keeps_its_token_out_of_the_output(lab, kube):
     blocked_plugin(kube)
     config = json.loads(kube.kubeconfig("auditor").read_text())
-    done = lab.tasks("localhost", {"gpuops.fleet.node_taint_check": {"kubeconfig": config}}, arguments=["-vvv"])
+    modules = {
+        **{name: {} for name in ("node_taint_check", "cluster_evidence", "autoscaler_label")},
+        "node_taint_fix": {"taints": {}},
+        "device_plugin_restart": {"nodes": []},
+        "node_cordon": {"state": "settled", "requests": []},
+    }
+    tasks = [{f"gpuops.fleet.{name}": {"kubeconfig": config, **options}} for name, options in modules.items()]
+    done = lab.tasks("localhost", *tasks, arguments=["-vvv"])
     assert (done.status, "kube.blocked_by_taint" in done.output) == (0, True)
     assert kube.tokens["auditor"] not in done.output

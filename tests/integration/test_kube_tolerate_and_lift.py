@@ -1,6 +1,7 @@
 """Living with a taint that is meant: a toleration in the right policy, or lifting the taint for a moment."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -23,7 +24,7 @@ TENANT = "example.com/tenant=a:NoSchedule"
 TOLERATION = {"key": "example.com/tenant", "operator": "Equal", "value": "a", "effect": "NoSchedule"}
 ANY_STALE = {"key": STALE_KEY, "operator": "Exists"}
 TOLERATE = {"gpuops_taints": {"example.com/tenant": "tolerate"}}
-LIFT = {"gpuops_taints": {STALE_KEY: "lift"}}
+LIFT = {"gpuops_taints": {STALE_KEY: "lift"}, "gpuops_max_new": 12, "gpuops_max_out": 12}
 RECORD = "gpuops.fleet/lifted-taints"
 
 
@@ -102,7 +103,6 @@ def test_a_lift_lets_in_the_plugin_and_no_workload_and_keeps_a_cordon(runs, kube
     for node in ("gpu-2", "gpu-3"):
         block_plugin(kube, node)
     kube.kubectl("cordon", "gpu-3")
-    kube.kubectl("annotate", "node", "gpu-2", "gpuops.fleet/hold={}")  # As after a person has uncordoned it.
     job = {"nodeSelector": {"kubernetes.io/hostname": "gpu-2"}, "containers": [{"name": "job", "image": "job"}]}
     kube.request("POST", "/api/v1/namespaces/default/pods", {"metadata": {"name": "job"}, "spec": job})
     before, taints = pod_uids(kube, "gpu-1"), kube.node("gpu-2")["spec"]["taints"]
@@ -115,28 +115,46 @@ def test_a_lift_lets_in_the_plugin_and_no_workload_and_keeps_a_cordon(runs, kube
     assert pod_uids(kube, "gpu-1") == before
 
 
+def test_racing_lifts_use_half_the_budget_and_leave_the_rest_to_faults(runs, kube):
+    nodes = [f"n{n}" for n in range(5)]
+    healthy_cluster(kube, nodes)
+    for node in nodes:
+        block_plugin(kube, node)
+    budget = {"gpuops_max_new": 4, "gpuops_max_out": 4}
+    check = runs.remediate("--check", **LIFT | budget)
+    assert ["held back" in check.left(node) for node in nodes] == [False, False, True, True, True]
+
+    def lift(some):
+        return runs.remediate(gpuops_taints={STALE_KEY: {"action": "lift", "nodes": some}}, **budget).status
+
+    with ThreadPoolExecutor() as pool:
+        assert list(pool.map(lift, [nodes[offset::3] for offset in range(3)])) == [0, 0, 0]
+    assert sum(kube.allocatable(node, HOSTDEV) == 8 for node in nodes) == 2
+    run = runs.remediate(gpuops_actions={"kube.blocked_by_taint": "drain"}, **budget)
+    assert (run.status, sum(state(kube, node)[1] for node in nodes)) == (2, 2)
+
+
 def test_the_next_run_finishes_a_lift_whose_api_went_away(runs, kube):
-    nodes = ("plain", "held", "recordoned", "retainted", "uncordoned", "broken")
+    nodes = ("plain", "recordoned", "retainted", "uncordoned", "broken")
     healthy_cluster(kube, nodes)
     for node in nodes:
         block_plugin(kube, node)
     kube.machines["broken"].plugins_register = kube.machines["uncordoned"].plugins_register = False
 
     def go_away_once_all_are_lifted(_method, _path):
-        return DROP if sum(method == "PATCH" for method, *_rest in proxy.answers) == len(nodes) else None
+        return DROP if sum("gpuops-lift" in path for _method, path, _status in proxy.answers) == len(nodes) else None
 
     with ApiProxy(kube, go_away_once_all_are_lifted) as proxy:
         cut = runs.remediate(gpuops_kubeconfig=proxy.kubeconfig("operator"), gpuops_verify_timeout=1, **LIFT)
     assert (cut.status, "the next run will put it back" in cut.left("plain")) == (2, True)
     assert {node: state(kube, node) for node in nodes} == dict.fromkeys(nodes, ([], True, True))
 
-    kube.kubectl("annotate", "node", "held", "gpuops.fleet/hold={}")
     kube.kubectl("uncordon", "recordoned", "uncordoned")
     kube.kubectl("cordon", "recordoned")
     kube.taint("retainted", STALE_TAINT.replace("true", "again"))
     run = runs.remediate(gpuops_verify_timeout=2)
     assert {node: state(kube, node) for node in nodes} == {
-        node: ([STALE_KEY], node in ("held", "recordoned"), False) for node in nodes
+        node: ([STALE_KEY], node == "recordoned", False) for node in nodes
     }
     assert kube.node("retainted")["spec"]["taints"][0]["value"] == "again"
     assert (run.verdict("plain"), run.verdict("broken")) == ("healthy", "faulty")
@@ -155,7 +173,7 @@ def test_neither_loses_what_someone_else_writes_between_its_read_and_its_patch(r
     def race(method, path):
         if method == "PATCH" and "/clusterpolicies/" in path and edits:
             kube.edit("ClusterPolicy", "cluster-policy", spec=edits.pop())
-        if method == "PATCH" and "/nodes/lifted" in path and hints:
+        if method == "PATCH" and "gpuops-lift" in path and hints:
             kube.taint("lifted", hints.pop(0))
 
     with ApiProxy(kube, race) as proxy:

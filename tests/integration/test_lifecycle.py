@@ -8,7 +8,8 @@ import pytest
 
 from lab import kube_incidents
 from lab.hardware import Hardware
-from lab.incidents import A100, plain_node
+from lab.incidents import A100, WRONG_GPU, plain_node
+from support.reports import check_schema
 
 GOOD = Hardware.of(A100, A100, nics=1)
 ECC = GOOD.with_readings(1, ecc=3)
@@ -55,9 +56,21 @@ def test_a_link_returns_once_stable_and_accepted(lab):
     host.change_hardware(GOOD)
     assert "stable for 60 minutes" in lab.remediate().left("n1")
     settings = {"gpuops_stable_for": 0, "gpuops_acceptance_command": "test -e /root/passes"}
-    assert (lab.remediate(**settings).status, slurm.state("n1")) == (2, "IDLE+DRAIN")
+    refused = lab.remediate(**settings)
+    assert (refused.status, slurm.state("n1")) == (2, "IDLE+DRAIN")
+    assert "the acceptance command exited 1" in refused.left("n1")
     host.write("/root/passes", "")
     assert (lab.remediate(**settings).status, "DRAIN" in slurm.state("n1")) == (0, False)
+
+
+def test_a_repaired_node_that_is_not_accepted_keeps_its_repair_and_waits_for_a_person(lab):
+    slurm, host = lab.start_slurm({"n1": WRONG_GPU}), lab.hosts["n1"]
+    lab.variables["gpuops_acceptance_command"] = "cat /root/passes"
+    assert (lab.remediate().status, "/dev/gpuops/" in host.read("/etc/slurm/gres.conf")) == (2, True)
+    assert "exited 1: cat: /root/passes: No such file" in slurm.reason("n1")
+    host.write("/root/passes", "")
+    assert (lab.remediate().changed, slurm.state("n1")) == (0, "IDLE+DRAIN")
+    assert (lab.playbook(RELEASE, "--limit", "n1").status, slurm.state("n1")) == (0, "IDLE")
 
 
 def test_a_reboot_waits_for_the_job_and_returns_the_node(lab):
@@ -71,12 +84,16 @@ def test_a_reboot_waits_for_the_job_and_returns_the_node(lab):
     assert (run.verdict("n1"), run.report["actions"][0]["done"]) == ("healthy", "rebooted, resumed")
     assert (slurm.job_state(job), slurm.cards_opened("n1", "gpu:1")) == ("COMPLETED", [A100])
 
+    later, card = lab.audit(), GOOD.cards[0]
+    check_schema(later.report)
+    [fault] = later.report["nodes"]["n1"]["history"]
+    assert (fault["uuid"], fault["serial"], fault["line"].endswith(XID)) == (card.uuid, card.serial_number, True)
+
 
 def test_a_reset_takes_the_bridged_partner_along_and_is_capped(lab):
     slurm, host = start(lab, ECC.with_bridge(0, 1))
-    # The stand-in library cannot play a reset, so only that one call of nvidia-smi is answered here.
-    script = '#!/bin/sh\n[ "$1" = --gpu-reset ] || exec /usr/bin/nvidia-smi "$@"\necho "$3" >> /root/resets\n'
-    host.write("/usr/local/bin/nvidia-smi", script, 0o755)
+    host.play_resets()
+    host.write("/root/incurable", "")
     runs = [lab.remediate(gpuops_actions={"gpu.ecc": "reset"}) for _ in range(3)]
     assert [run.status for run in runs] == [2, 2, 0]
     assert host.read("/root/resets").split() == ["0000:1b:00.0,0000:3b:00.0"] * 2
@@ -163,6 +180,17 @@ def test_a_hung_host_delays_the_rest_only_until_its_deadline(lab):
     run = lab.remediate(gpuops_driver_timeout=2)
     assert (run.status, run.verdict("hung"), slurm.state("faulty")) == (0, "unknown", "IDLE+DRAIN")
     assert lab.audit("--limit", "faulty", gpuops_fail_on=["fault"]).status == 2
+
+
+@pytest.mark.parametrize(
+    ("hung", "status", "left"), [("other", 2, "slurm.conf on other"), ("head", 0, "only reported")]
+)
+def test_a_fix_gives_up_on_a_host_that_hangs(lab, hung, status, left):
+    lab.start_slurm({"n1": plain_node(GOOD), "other": plain_node(GOOD)})
+    lab.hosts[hung].write("/root/.bashrc", "sleep 600\n")
+    exclusion = {"gpuops_exclude_gpus": [GOOD.cards[1].uuid], "gpuops_driver_timeout": 2, "gpuops_verify_timeout": 1}
+    run = lab.remediate("--limit", "n1", **exclusion)
+    assert (run.status, run.changed, left in run.left("n1"), "Timed out" in run.left("n1")) == (status, 0, True, True)
 
 
 def test_the_role_alone_keeps_the_budget_in_batches_and_a_new_card_returns_its_node(lab):

@@ -18,6 +18,7 @@ def test_gpu_facts_never_takes_the_index_for_the_minor(lab, reader):
     assert (facts["reader"], facts["verdict"]) == (reader, "healthy")
     identities = [(gpu["pci_address"], gpu["model"], gpu["minor"], gpu["uuid"]) for gpu in facts["gpus"]]
     assert identities == [card[:4] for card in cards_of(BOOTS[0])]
+    assert [gpu["serial"] for gpu in facts["gpus"]] == [card.serial_number for card in BOOTS[0].cards]
 
     host.change_hardware(replace(BOOTS[0], hung=True))
     hung = lab.module("node", "gpu_facts", timeout=1)["ansible_facts"]["gpuops_gpu"]

@@ -90,10 +90,13 @@ def test_a_running_job_survives_and_a_later_run_finishes(lab):
     assert_every_type_gets_its_card(slurm)
 
 
-def test_a_drain_that_was_there_stays_as_it_was(lab):
-    slurm, _host = start(lab)
+def test_a_drain_that_was_there_stays_as_it_was_through_a_failure_and_a_repair(lab):
+    slurm, host = start(lab)
     slurm.run(f"scontrol update NodeName={NODE} State=DRAIN Reason='fan {{{{ 7 * 6 }}}}'")
-    reason = slurm.reason(NODE)
+    reason, broken = slurm.reason(NODE), "/etc/systemd/system/slurmd.service.d/broken.conf"
+    host.write(broken, "[Service]\nExecStartPre=/bin/false\n")
+    assert (lab.remediate().status, slurm.reason(NODE)) == (2, reason)
+    host.path(broken).unlink()
     run = lab.remediate()
     assert (slurm.state(NODE), slurm.reason(NODE)) == ("IDLE+DRAIN", reason)
     assert "fan {{ 7 * 6 }}" in run.left(NODE)

@@ -17,6 +17,7 @@ class ApiProxy(ThreadingHTTPServer):
     def __init__(self, kube, disturb):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.kube, self.disturb = kube, disturb
+        self.one_at_a_time = threading.Lock()
         self.answers = []  # The method, path and status of each.
 
     def __enter__(self):
@@ -36,6 +37,10 @@ class ApiProxy(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def _relay(self):
+        with self.server.one_at_a_time:
+            self._answer()
+
+    def _answer(self):
         body, kube = self.rfile.read(int(self.headers.get("Content-Length", 0))), self.server.kube
         answer = self.server.disturb(self.command, self.path)
         if answer is DROP:
@@ -51,7 +56,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(data)
 
-    do_GET = do_PATCH = do_DELETE = _relay  # noqa: N815
+    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = _relay  # noqa: N815
 
     def log_message(self, *_arguments):
         pass

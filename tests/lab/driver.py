@@ -43,6 +43,7 @@ def _answers(hardware):
     for index, card in enumerate(hardware.driven):
         answers = {"pci": card.pci_address, "id": PCI_DEVICES[card.model], "uuid": card.uuid, "model": card.model}
         answers |= {"minor": card.minor, "width": card.width, "error": GPU_IS_LOST * card.lost, **HEALTHY}
+        answers |= {"serial": card.serial_number}
         for link, remote in enumerate(card.nvlinks):
             answers |= {f"up{link}": int(bool(remote)), f"remote{link}": remote, f"errors{link}": 0}
         answers |= {"links": len(card.nvlinks) or None, **card.readings}

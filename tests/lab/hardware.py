@@ -35,6 +35,10 @@ class Card:
     def uuid(self):
         return f"GPU-{uuid.uuid5(uuid.NAMESPACE_OID, self.model + self.pci_address + '+' * self.serial)}"
 
+    @property
+    def serial_number(self):
+        return str(int(self.uuid[-12:], 16))[:13]
+
 
 @dataclass(frozen=True)
 class Nic:

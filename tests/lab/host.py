@@ -53,6 +53,10 @@ class Host:
     def read(self, path):
         return self.path(path).read_text()
 
+    def play_resets(self):
+        """Each is logged in /root/resets, and clears the memory errors unless /root/incurable exists."""
+        self.write("/usr/local/bin/nvidia-smi", (GUEST / "resetting-smi").read_text(), 0o755)
+
     def copy_out(self, path):
         return shutil.copytree(self.path(path), self._folder / "shared")
 

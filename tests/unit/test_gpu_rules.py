@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import pytest
 
+from ansible_collections.gpuops.fleet.plugins.module_utils._findings import as_warning, finding
+from ansible_collections.gpuops.fleet.plugins.module_utils._memory import MAX_FAULTS, Memory
 from lab.hardware import Hardware
 from lab.incidents import A100, RTX3080
 from support.hosts import Folder, brief
@@ -54,3 +56,22 @@ def test_a_card_is_missed_only_if_the_count_fell(tmp_path):
     assert host.gpus(FOUR.with_card(1, pci_address="0000:db:00.0"))["findings"] == []
     assert host.gpus(FOUR.with_card(1, kernel_driver="vfio-pci"))["findings"] == []
     assert len(host.gpus(Hardware())["findings"]) == 4
+
+
+def test_the_history_has_each_fault_once_a_boot_and_is_bounded():
+    memory, cards = Memory(boot_id="first"), {"card": {"uuid": "GPU-1", "serial": "17"}}
+
+    def xid(code, count=1):
+        return finding("gpu.xid", "n", "card", f"Xid {code}", "", xid=code, count=count, line=f"line {count}")
+
+    memory.note_faults([xid(79), as_warning(xid(13))], cards, "550")
+    memory.note_faults([xid(79, 2), xid(119)], cards, "550")
+    memory.boot_id = "second"
+    memory.note_faults([xid(79)], cards, "570")
+    assert [(each["xid"], each["line"], each["serial"], each["driver"]) for each in memory.faults] == [
+        (79, "line 1", "17", "550"),
+        (119, "line 1", "17", "550"),
+        (79, "line 1", "17", "570"),
+    ]
+    memory.note_faults([xid(code) for code in range(200, 300)], cards, "570")
+    assert len(memory.faults) == MAX_FAULTS

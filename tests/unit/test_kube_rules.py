@@ -66,7 +66,7 @@ def test_names_the_taint_the_daemonset_and_the_resource():
             node(labels={"nvidia.com/ofed-driver-upgrade-state": "upgrade-failed"}, offers=NO_HOSTDEV),
             ["operand_missing"],
         ),
-        (node(annotations={LIFTED_TAINTS: '{"version": 2}'}), ["lift_unreadable"]),
+        (node(annotations={LIFTED_TAINTS: '{"version": 3}'}), ["lift_unreadable"]),
     ],
 )
 def test_states_of_a_node_with_no_plugin_pod(subject, expected):

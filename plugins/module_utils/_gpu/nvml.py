@@ -61,6 +61,7 @@ class _Nvml:
                 uuid=os.fsdecode(self._nvml.nvmlDeviceGetUUID(handle)),
                 model=os.fsdecode(self._nvml.nvmlDeviceGetName(handle)),
                 minor=self._ask("MinorNumber", handle),
+                serial=os.fsdecode(self._ask("Serial", handle) or "") or None,
                 answers=True,
                 pcie_width=self._ask("CurrPcieLinkWidth", handle),
             )

@@ -24,6 +24,7 @@ class Gpu:
     uuid: str | None = None
     minor: int | None = None
     model: str | None = None
+    serial: str | None = None
     answers: bool | None = None  # Whether the driver can talk to the card.
     hidden: str | None = None  # What keeps it from us on purpose: `cgroup`, `drain` or `module option`.
     pcie_width: int | None = None

@@ -33,6 +33,7 @@ def _parse_gpu(gpu: ET.Element) -> Gpu:
         uuid=_text(gpu, "uuid"),
         minor=_sum(gpu, "minor_number"),
         model=_text(gpu, "product_name"),
+        serial=_text(gpu, "serial"),
         answers=_answers(gpu),
         pcie_width=_sum(gpu, "pci/pci_gpu_link_info/link_widths/current_link_width"),
         uncorrected_ecc=_sum(gpu, *(f"ecc_errors/volatile/{name}" for name in _UNCORRECTED + _UNCORRECTED_SRAM)),

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from fractions import Fraction
 from typing import NamedTuple
 
 from .._errors import GpuopsError
-from .records import Hold, Purpose
+from .records import Hold, Purpose, Standing
 
 HOUR = 3600
 MAX_NEW, MAX_OUT = "5%", "10%"
@@ -35,9 +35,11 @@ class Budget(NamedTuple):
     max_new: str = MAX_NEW
     max_out: str = MAX_OUT
 
-    def room(self, purpose: Purpose, holds: Mapping[str, Hold], out: Collection[str], total: int, now: float) -> Room:
-        """`out` names the nodes that are out of service, by anyone's doing. Only ours count."""
-        held = [hold for node, hold in holds.items() if hold.phase in ("taking", "ours") and node in out]
+    def room(
+        self, purpose: Purpose, holds: Mapping[str, Hold], out: Mapping[str, Standing], total: int, now: float
+    ) -> Room:
+        """`out` has the nodes that are out of service, by anyone's doing. Only ours count."""
+        held = [holds.get(node, Hold()) for node in out if out[node].borrowed or holds.get(node, Hold()).is_ours]
         new = [{kind for at, kind in hold.history if at > now - HOUR} - {"recovery"} for hold in holds.values()]
         max_new, max_out = parse_limit(self.max_new, total), parse_limit(self.max_out, total)
         rooms = [

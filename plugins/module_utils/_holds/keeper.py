@@ -33,7 +33,7 @@ class Keeper:
 
     def room(self, purpose: Purpose, node: str = "") -> Room:
         """A node that was taken within the hour is not new a second time."""
-        out = {name for name, standing in {**self.gpu_nodes, **self._moved}.items() if standing.out}
+        out = {name: standing for name, standing in {**self.gpu_nodes, **self._moved}.items() if standing.out}
         others = {name: hold for name, hold in self.holds.items() if name != node}
         return self._budget.room(purpose, others, out, len(self.gpu_nodes), self.now)
 
@@ -44,7 +44,7 @@ class Keeper:
         """The record, brought up to date with what people have done since. They always win."""
         hold = deepcopy(self.holds.get(node, Hold()))
         standing = self._moved[node] if self.dry_run and node in self._moved else self.scheduler.standing(node)
-        if standing.out and hold.phase in ("taking", "ours"):
+        if standing.out and hold.is_ours:
             still_ours = standing.reason in hold.reasons or (hold.phase == "ours" and standing.reason_is_schedulers)
             hold.phase = "ours" if still_ours else "theirs"
         elif not standing.out and hold.phase != "free":
@@ -75,6 +75,17 @@ class Keeper:
             hold.claims.pop(purpose, None)
         self.save(node, hold)
         return outcome
+
+    def borrow(self, node: str) -> str:
+        """Charge the budget for a repair that takes the node out and gives it back by itself. Else say why not."""
+        hold, standing = self.look(node)
+        if not standing.out:
+            if (room := self.room("config", node)).nodes <= 0:
+                return f"held back: {room.limit}"
+            hold.history.append((self.now, "config"))
+            self._moved[node] = Standing(out=True, borrowed=True)
+        self.save(node, hold)
+        return ""
 
     def release(self, node: str, purpose: Purpose) -> Outcome:
         hold, standing = self.look(node)
@@ -143,7 +154,7 @@ class Keeper:
             drained = "drained" if hold.phase == "ours" else f"already drained ({standing.reason})"
             return Outcome(left=f"{drained}; a run after its jobs end will go on")
         refresh = any(claim.refresh for claim in hold.claims.values())
-        return Outcome(ready=True, refresh=refresh, agent_started=standing.agent_started)
+        return Outcome(ready=True, ours=hold.is_ours, refresh=refresh, agent_started=standing.agent_started)
 
 
 def _as_reason(text: str) -> str:

@@ -108,8 +108,10 @@ def _recovery(keeper: Keeper, node: str, hold: Hold, otherwise: Outcome, step: s
     if not claim or not (step := step or claim.recovery) or hold.phase != "ours":
         return otherwise
     if hold.count("recovery", keeper.now - WEEK) >= MAX_RECOVERIES:
-        left = f"{MAX_RECOVERIES} attempts failed, so it waits for a person; run nvidia-bug-report.sh for the RMA"
-        return replace(otherwise, left=f"{left}: {claim.reason}")
+        left = f"{MAX_RECOVERIES} attempts failed, so it waits for a person: {claim.reason}"
+        return replace(
+            otherwise, left=f"{left}. For an RMA, send its history in the report and nvidia-bug-report.sh's log."
+        )
     if keeper.scheduler.has_work(node):
         return replace(otherwise, left="drained; a run after its jobs end will go on")
     return replace(otherwise, left="", next=step, targets=claim.targets)

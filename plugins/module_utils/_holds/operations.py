@@ -15,12 +15,15 @@ from .records import Claim, Scheduler
 Options = Mapping[str, Any]
 Result = dict[str, Any]
 
+BUDGET_SPEC: dict[str, dict[str, Any]] = {
+    "max_new": {"type": "str", "default": Budget().max_new},
+    "max_out": {"type": "str", "default": Budget().max_out},
+}
 ARGUMENT_SPEC: dict[str, dict[str, Any]] = {
+    **BUDGET_SPEC,
     "node": {"type": "str"},
     "step": {"type": "str", "default": ""},
     "requests": {"type": "list", "elements": "dict"},
-    "max_new": {"type": "str", "default": Budget().max_new},
-    "max_out": {"type": "str", "default": Budget().max_out},
     "stable_for": {"type": "int", "default": STABLE_FOR},
 }
 

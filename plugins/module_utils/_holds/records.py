@@ -39,6 +39,10 @@ class Hold:
     acknowledged: dict[str, list[str]] = field(default_factory=dict)
     history: list[tuple[float, str]] = field(default_factory=list)  # Each take by purpose, and each `recovery`.
 
+    @property
+    def is_ours(self) -> bool:
+        return self.phase in ("taking", "ours")
+
     def count(self, what: str, since: float) -> int:
         return sum(at >= since and kind == what for at, kind in self.history)
 
@@ -60,6 +64,7 @@ class Standing(NamedTuple):
     reason: str = ""
     stays_out: bool = False  # Also when its agent (slurmd, the kubelet) restarts.
     reason_is_schedulers: bool = False  # The scheduler wrote it by itself, over whatever was there.
+    borrowed: bool = False  # Out for minutes by our own doing, under a record other than a hold.
     allocated: bool = False
     agent_started: str = ""
 
@@ -80,6 +85,7 @@ class Outcome:
     changed: bool = False
     failed: bool = False
     ready: bool = False  # Out of service and empty, so it may be worked on.
+    ours: bool = False  # With `ready`: we took it out, so we will give it back.
     done: str = ""
     left: str = ""
     refresh: bool = False

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from logging.handlers import BufferingHandler
 from typing import Any
@@ -60,8 +60,8 @@ class KubeModule(AnsibleModule):
     With `no_log` on the whole option, Ansible would blank every name from the kubeconfig in the findings too.
     """
 
-    def __init__(self, **options: dict[str, Any]) -> None:
-        super().__init__(argument_spec={**ARGUMENT_SPEC, **options}, supports_check_mode=True)
+    def __init__(self, required_if: Sequence[object] = (), /, **options: dict[str, Any]) -> None:
+        super().__init__(argument_spec={**ARGUMENT_SPEC, **options}, required_if=required_if, supports_check_mode=True)
 
     def _load_params(self) -> None:
         super()._load_params()

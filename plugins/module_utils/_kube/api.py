@@ -13,7 +13,7 @@ from typing import Any
 from ansible.module_utils.basic import missing_required_lib
 
 from .._errors import GpuopsError
-from .access import ARGUMENT_SPEC, configure
+from .access import configure
 
 try:
     import kubernetes
@@ -24,8 +24,6 @@ except ImportError:
     HAS_CLIENT = False
 else:
     HAS_CLIENT = True
-
-__all__ = ["ARGUMENT_SPEC", "Api", "ApiError", "Json"]
 
 Json = dict[str, Any]
 
@@ -108,7 +106,7 @@ class Api:
         """Replace the object at `path`. A stale `metadata.resourceVersion` in the body gives status 409."""
         return self._json("put", path, body=body)
 
-    def json_patch(self, path: str, operations: list[Json], *, dry_run: bool, manager: str = "gpuops") -> Json:
+    def json_patch(self, path: str, operations: list[Json], *, dry_run: bool, manager: str) -> Json:
         """A field that the object's schema lacks is an error. By default the server would drop it and succeed."""
         return self._json(
             "patch",

@@ -10,18 +10,16 @@ from .._errors import GpuopsError
 from .._findings import Finding, finding
 from . import patches
 from .api import Json
+from .cordons import CORDON, standing_of
 from .fields import dig
 from .labels import upgrade_state
 from .read import parse_node, parse_taint
 from .records import LIFTED_TAINTS, Node
 
 UNFINISHED = "kube.lift_unfinished"
-MANAGER = "gpuops-lift"  # The API server notes who last set each field.
-VERSION = 1
+VERSION = 2
 
 _RECORD = ("metadata", "annotations", LIFTED_TAINTS)
-_HOLD = ("metadata", "annotations", "gpuops.fleet/hold")
-_CORDON = ("spec", "unschedulable")
 _TAINTS = ("spec", "taints")
 
 
@@ -29,7 +27,6 @@ _TAINTS = ("spec", "taints")
 class Lift:
     taints: list[Json]  # Exactly as they were.
     cordoned: bool  # By the lift, rather than before it.
-    had_hold: bool  # A hold from before the lift that left the node open has no claim on the lift's cordon.
     awaited: list[list[str]]  # One resource of each list is to come back.
 
     def __str__(self) -> str:
@@ -41,7 +38,9 @@ def recorded_lift(node: Node) -> Lift | None:
         return None
     try:
         record = json.loads(node.annotations[LIFTED_TAINTS])
-        if record.pop("version") == VERSION and str(lift := Lift(**record)):
+        if record["version"] in (1, VERSION) and str(
+            lift := Lift(record["taints"], record["cordoned"], record["awaited"])
+        ):
             return lift
     except (ValueError, LookupError, TypeError, AttributeError):
         pass
@@ -62,9 +61,9 @@ def begin(item: Json, taints: list[Json], awaited: list[list[str]]) -> list[Json
     """The rest of the patch that takes the taints off. In one write, the scheduler never sees the node open."""
     if dig(item, *_RECORD):
         raise GpuopsError("another run is lifting a taint from this node")
-    lift = Lift(taints, not dig(item, *_CORDON), bool(dig(item, *_HOLD)), awaited)
+    lift = Lift(taints, not dig(item, *CORDON), awaited)
     record = json.dumps({"version": VERSION, **asdict(lift)})
-    return [*patches.put(item, _CORDON, True), *patches.put(item, _RECORD, record)]
+    return [*patches.put(item, CORDON, True), *patches.put(item, _RECORD, record)]
 
 
 def end(item: Json) -> list[Json]:
@@ -80,16 +79,6 @@ def end(item: Json) -> list[Json]:
         operations += [{"op": "add", "path": "/spec/taints/-", "value": taint} for taint in missing]
     else:
         operations += patches.put(item, _TAINTS, missing)
-    newly_held = dig(item, *_HOLD) and not lift.had_hold
-    if lift.cordoned and _cordon_is_ours(item) and not newly_held and not upgrade_state(node):
-        operations += [*patches.unchanged(item, _HOLD), *patches.drop(item, _CORDON)]
+    if lift.cordoned and standing_of(item).borrowed and not upgrade_state(node):
+        operations += patches.drop(item, CORDON)
     return operations
-
-
-def _cordon_is_ours(item: Json) -> bool:
-    setters = {
-        entry["manager"]
-        for entry in item["metadata"].get("managedFields", [])
-        if dig(entry, "fieldsV1", "f:spec", "f:unschedulable") is not None
-    }
-    return bool(dig(item, *_CORDON)) and setters <= {MANAGER}

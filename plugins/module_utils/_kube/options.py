@@ -9,4 +9,5 @@ from .taint_policy import ACCEPTABLE
 EXPECTED: dict[str, Any] = {"type": "raw", "default": []}
 ACCEPT: dict[str, Any] = {"type": "list", "elements": "str", "choices": list(ACCEPTABLE), "default": []}
 TIMEOUT: dict[str, Any] = {"type": "int", "default": 300}
+LEASE_NAMESPACE: dict[str, Any] = {"type": "str", "default": "kube-system"}
 ACCELERATORS: dict[str, Any] = {"type": "dict", "default": {}}

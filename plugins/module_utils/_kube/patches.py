@@ -11,6 +11,7 @@ from json import dumps
 from typing import Any
 
 from .api import Api, ApiError, Json
+from .cordons import MANAGER
 from .fields import dig
 
 TRIES = 12
@@ -18,7 +19,7 @@ TRIES = 12
 Path = Sequence[str]
 
 
-def apply(api: Api, path: str, make: Callable[[Json], list[Json]], *, dry_run: bool, manager: str = "gpuops") -> bool:
+def apply(api: Api, path: str, make: Callable[[Json], list[Json]], *, dry_run: bool, manager: str = MANAGER) -> bool:
     """Patch the object as `make` says for its present state, and return whether there was anything to change.
 
     A failed test is a bare 422, like bad input. The two differ in whether the object has moved on.

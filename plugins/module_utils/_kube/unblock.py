@@ -11,7 +11,9 @@ from .._actions import Action
 from .._errors import GpuopsError
 from .._findings import Finding, key
 from . import lift, patches
+from .allowance import Allowance
 from .api import Api, Json
+from .cordons import LIFT_MANAGER, MANAGER
 from .declared import Declaration
 from .fields import dig
 from .read import parse_node, parse_taint, read_cluster
@@ -30,10 +32,10 @@ _ASK = "send the support request in the node's finding to someone who may"
 
 
 class Unblocker:
-    def __init__(self, api: Api, *, check_mode: bool) -> None:
+    def __init__(self, api: Api, allowance: Allowance, *, check_mode: bool) -> None:
         self.actions: list[Action] = []
         self.diffs: list[dict[str, str]] = []
-        self._api, self._check_mode = api, check_mode
+        self._api, self._allowance, self._check_mode = api, allowance, check_mode
         self._recoveries: list[Recovery] = []
 
     def run(
@@ -46,8 +48,9 @@ class Unblocker:
             if LIFTED_TAINTS in node.annotations:
                 self._resume_lift(node)
         edits = {policy: self._tolerate(rollout) for policy, rollout in plan.rollouts.items()}
-        for unblocking in plan.nodes:
-            self._unblock(unblocking, edits, findings[unblocking.node.name])
+        with self._allowance:
+            for unblocking in sorted(plan.nodes, key=lambda each: bool(each.taints("lift"))):  # For a short lock.
+                self._unblock(unblocking, edits, findings[unblocking.node.name])
         if self._check_mode:
             for recovery in self._recoveries:
                 recovery.action.fixed += recovery.fixes
@@ -99,6 +102,9 @@ class Unblocker:
         if unblocking.taints("lift"):
             self._end_lift_after(recovery)
         with attempting(action, _ASK):
+            if unblocking.taints("lift") and (refusal := self._allowance.charge(node.name)):
+                note(action, left=refusal)
+                return
             if unblocking.taints("remove", "lift"):
                 self._take_off(unblocking, recovery)
             self._recoveries.append(recovery)
@@ -107,7 +113,7 @@ class Unblocker:
 
     def _take_off(self, unblocking: Unblocking, recovery: Recovery) -> None:
         node, make = unblocking.node, partial(_take_off_patch, unblocking, recovery.awaited)
-        manager = lift.MANAGER if unblocking.taints("lift") else "gpuops"
+        manager = LIFT_MANAGER if unblocking.taints("lift") else MANAGER
         if not patches.apply(self._api, node.path, make, dry_run=self._check_mode, manager=manager):
             return
         recovery.action.changed = True
@@ -139,7 +145,7 @@ class Unblocker:
     def _end_lift_after(self, recovery: Recovery) -> None:
         def finish() -> None:
             try:
-                if patches.apply(self._api, recovery.node.path, lift.end, dry_run=False, manager=lift.MANAGER):
+                if patches.apply(self._api, recovery.node.path, lift.end, dry_run=False, manager=LIFT_MANAGER):
                     note(recovery.action, done="put it back")
             except GpuopsError as error:
                 raise GpuopsError(f"the taint is still lifted, and the next run will put it back: {error}") from None

@@ -57,7 +57,9 @@ class Repairs:
 
     def released(self, keeper: Keeper, options: Options) -> Result:
         """A card that was excluded just now no longer keeps its node out either."""
-        if options["requests"]:
+        if options["refusal"]:  # Its files are right, so from here on it is held for its hardware.
+            keeper.take(options["node"], "hardware", Claim(options["refusal"], [str(keeper.now)], "person"))
+        elif options["requests"]:
             operations.settled(keeper, options)
         return asdict(keeper.release(options["node"], "config"))
 

@@ -57,7 +57,10 @@ function show(node) {
       node.ports.map((port) => [port.device, port.port, port.link_layer, port.state, port.rate_gbps]))),
     actions(report.actions.filter((action) => action.node === node.name)),
     part("Diff", node.diff ? [make("pre", "", node.diff)] : []),
-    part("Findings", node.findings.length ? node.findings.map(finding) : ["None."])));
+    part("Findings", node.findings.length ? node.findings.map(finding) : ["None."]),
+    part("Faults on record", table(
+      ["First seen", "Fault", "Card", "Serial", "Driver", "Kernel log"],
+      node.history.map((fault) => [fault.time, fault.summary, fault.uuid, fault.serial, fault.driver, fault.line])))));
 }
 
 function addTile(node) {

@@ -11,14 +11,15 @@
     slurm_conf: "{{ cuda_device_order_found.settings.slurm_conf or omit }}"
     state: "{{ cuda_device_order_state }}"
   register: cuda_device_order_prolog
-  when: cuda_device_order_found.evidence.task_prolog not in ("", "/etc/gpuops/task-prolog.sh")
+  when: cuda_device_order_prolog_now not in ("", cuda_device_order_own_prolog)
 
 # One host does this for its whole cluster. Each further cluster follows in a later run.
 - name: Give a site that has none our own, or take that back  # noqa: run-once[task]
   run_once: true
   when:
     - cuda_device_order_found.evidence.slurm is truthy and cuda_device_order_found.copies is truthy
-    - cuda_device_order_found.evidence.task_prolog == ("" if cuda_device_order_state == "present" else "/etc/gpuops/task-prolog.sh")
+    - cuda_device_order_prolog_now in ("", cuda_device_order_own_prolog)
+    - cuda_device_order_prolog_now != cuda_device_order_prolog_wanted or cuda_device_order_unfinished
   module_defaults:
     gpuops.fleet.slurm_own_prolog:
       cluster: "{{ cuda_device_order_found.evidence.slurm.cluster }}"
@@ -29,6 +30,9 @@
         step: install
       delegate_to: "{{ item }}"
       loop: "{{ cuda_device_order_found.copies }}"
+      loop_control:
+        break_when: cuda_device_order_installed.node is not defined
+      check_mode: "{{ ansible_check_mode or cuda_device_order_state == 'absent' }}"
       register: cuda_device_order_installed
 
     - name: Write no copy of slurm.conf unless all can be reached
@@ -50,3 +54,4 @@
       gpuops.fleet.slurm_own_prolog:
         step: refresh
       delegate_to: "{{ cuda_device_order_found.copies | first }}"
+      register: cuda_device_order_refreshed

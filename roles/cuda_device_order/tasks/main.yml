@@ -1,4 +1,20 @@
 ---
+- name: See whether an earlier run stopped short
+  ansible.builtin.stat:
+    path: &mark /var/lib/gpuops/cuda-order.unfinished
+    get_mime: false
+    get_attributes: false
+  register: cuda_device_order_mark
+
+- name: Leave a mark until the end, since the files do not show whether the daemons have read them
+  ansible.builtin.lineinfile:
+    path: *mark
+    line: The role gpuops.fleet.cuda_device_order has not finished.
+    create: true
+    mode: "0644"
+  changed_when: false
+  diff: false
+
 - name: Set it for logins without a shell profile, as over ssh
   ansible.builtin.blockinfile:
     path: /etc/environment
@@ -41,11 +57,20 @@
 - name: Have systemd read its settings, which restarts nothing  # noqa: no-handler
   ansible.builtin.systemd_service:
     daemon_reload: true
-  when: cuda_device_order_written is changed or cuda_device_order_removed is changed
+  register: cuda_device_order_reloaded
+  when: cuda_device_order_written is changed or cuda_device_order_removed is changed or cuda_device_order_unfinished
 
 - name: Set it for Slurm jobs
   ansible.builtin.include_tasks: jobs.yml
   when: cuda_device_order_task_prolog | bool or cuda_device_order_state == "absent"
+
+- name: Remove the mark
+  ansible.builtin.file:
+    path: *mark
+    state: absent
+  changed_when: false
+  diff: false
+  when: cuda_device_order_reloaded is reachable and cuda_device_order_refreshed | default({}) is reachable
 
 - name: Note what was done
   ansible.builtin.set_fact:
@@ -58,7 +83,7 @@
   vars:
     cuda_device_order_words: {present: set CUDA_DEVICE_ORDER, absent: unset CUDA_DEVICE_ORDER}
     cuda_device_order_for_jobs: >-
-      {{ cuda_device_order_prolog | default({}) is changed or cuda_device_order_named | default({}) is changed }}
+      {{ cuda_device_order_prolog | default({}) is changed or cuda_device_order_refreshed | default({}) is changed }}
     cuda_device_order_changed: >-
       {{ cuda_device_order_for_jobs or cuda_device_order_environment is changed
          or cuda_device_order_written is changed or cuda_device_order_removed is changed }}

@@ -4,6 +4,7 @@
     ansible_connection: local
     ansible_python_interpreter: "{{ ansible_playbook_python }}"
     ansible_become: false
+  timeout: 0  # Each request has its own deadline.
   block:
     - name: Label the autoscaled GPU MachineSets
       gpuops.fleet.autoscaler_label:

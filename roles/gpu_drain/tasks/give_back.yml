@@ -12,13 +12,15 @@
   retries: "{{ _gpuops_node.settings.verify_timeout // 10 }}"
   delay: 10
 
-- name: Run the site's acceptance command
-  ansible.builtin.command:
-    cmd: "{{ gpu_drain_after.settings.acceptance_command }}"
-  register: gpu_drain_acceptance
-  changed_when: false
-  timeout: 3600
-  when: gpu_drain_after.settings.acceptance_command is truthy and not gpu_drain_after.evidence.claim
+- name: Test a node that looks sound
+  ansible.builtin.import_tasks: accept.yml
+  vars:
+    gpu_drain_command: "{{ not gpu_drain_after.evidence.claim and gpu_drain_after.settings.acceptance_command }}"
+
+- name: Keep a node out that did not pass
+  ansible.builtin.fail:
+    msg: it stays out, since {{ gpu_drain_refusal }}
+  when: gpu_drain_refusal is truthy
 
 - name: Give the node back if no fault shows
   gpuops.fleet._ask:
@@ -29,4 +31,3 @@
     cleared_by: "{{ gpu_drain_cleared_by or 'recovery' }}"
   delegate_to: "{{ gpu_drain_scheduler.host }}"
   register: gpu_drain_returned
-  when: gpu_drain_acceptance is reachable

@@ -15,6 +15,7 @@
     - name: Reset the cards
       gpuops.fleet.gpu_reset:
         gpus: "{{ gpu_drain_attempt.targets | default([]) }}"
+      timeout: 600
       register: gpu_drain_reset
       changed_when: true
       when: gpu_drain_step == "reset"
@@ -29,6 +30,7 @@
       ansible.builtin.reboot:
         msg: gpuops.fleet is rebooting this drained node to recover a GPU
         reboot_timeout: 1800
+      timeout: 3700  # The module waits that long twice.
       register: gpu_drain_reboot
       when: gpu_drain_step == "reboot"
 

@@ -18,6 +18,7 @@
     label: "{{ item.host }}"
   run_once: true
   register: gpu_drain_answers
+  ignore_errors: true  # Only a deadline fails it, and the plan then treats the scheduler as out of reach.
 
 - name: Plan  # noqa: run-once[task]
   gpuops.fleet._plan:

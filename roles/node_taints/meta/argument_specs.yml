@@ -31,3 +31,12 @@ argument_specs:
         description: The nodes whose stuck plugins may be restarted. By default gpuops_restart_plugins.
         type: list
         elements: str
+      node_taints_max_new:
+        description: The hourly budget, of which lifts may use half. By default gpuops_max_new, else 5%.
+        type: raw
+      node_taints_max_out:
+        description: The budget of nodes out at once, of which lifts may use half. By default gpuops_max_out, else 10%.
+        type: raw
+      node_taints_lease_namespace:
+        description: Where the lock on the budget lives. By default gpuops_lease_namespace, else kube-system.
+        type: str

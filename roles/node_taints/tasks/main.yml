@@ -4,6 +4,7 @@
     ansible_connection: local
     ansible_python_interpreter: "{{ ansible_playbook_python }}"
     ansible_become: false
+  timeout: 0  # Each request and each wait has its own deadline.
   block:
     - name: Deal with the named taints, and wait for the resources
       gpuops.fleet.node_taint_fix:
@@ -13,6 +14,9 @@
         expected_resources: "{{ node_taints_expected_resources }}"
         accept: "{{ node_taints_accept }}"
         timeout: "{{ node_taints_verify_timeout }}"
+        max_new: "{{ node_taints_max_new | string or omit }}"
+        max_out: "{{ node_taints_max_out | string or omit }}"
+        lease_namespace: "{{ node_taints_lease_namespace or omit }}"
       register: node_taints_result
 
     - name: Restart the named nodes' stuck plugins

@@ -35,12 +35,23 @@
         msg: "the repair did not hold: {{ slurm_gres_verified.findings | map(attribute='summary') | join('; ') }}"
       when: not ansible_check_mode and slurm_gres_verified.evidence.gres_repair.when | default('') != 'never'
 
+    - name: Test a node that is about to return
+      ansible.builtin.import_role:
+        name: gpuops.fleet.gpu_drain
+        tasks_from: accept
+        rolespec_validate: false
+      vars:
+        gpu_drain_command: >-
+          {{ not ansible_check_mode and slurm_gres_still.ours and not slurm_gres_verified.evidence.claim
+             and slurm_gres_found.settings.acceptance_command }}
+
     - name: Resume the node once slurmd has registered
       gpuops.fleet._ask:
         scheduler: "{{ slurm_gres_scheduler }}"
         node: "{{ slurm_gres_node }}"
         state: released
         about: "{{ slurm_gres_verified if slurm_gres_repair.recount | default(false) and not ansible_check_mode else omit }}"
+        refusal: "{{ gpu_drain_refusal }}"
         restarted_since: "{{ slurm_gres_hold.agent_started }}"
         timeout: "{{ slurm_gres_verify_timeout }}"
       delegate_to: "{{ slurm_gres_scheduler.host }}"
@@ -68,6 +79,7 @@
         node: "{{ slurm_gres_node }}"
         changed: true
         done: "{{ slurm_gres_steps | select | join(', ') }}"
+        failed: "{{ gpu_drain_refusal is truthy }}"
         left: "{{ slurm_gres_release.left }}"
         fixed: "{{ slurm_gres_repair.fixes | default([]) + slurm_gres_contained }}"
   vars:
@@ -84,3 +96,8 @@
     slurm_gres_contained: >-
       {{ slurm_gres_found.evidence.claimed
          | difference(slurm_gres_verified.evidence.claimed | default(slurm_gres_found.evidence.claimed)) }}
+
+- name: Fail where the node did not pass
+  ansible.builtin.fail:
+    msg: "{{ slurm_gres_release.left }}"
+  when: gpu_drain_refusal is truthy

@@ -22,10 +22,13 @@
     slurm_conf: "{{ slurm_gres_found.settings.slurm_conf or omit }}"
   delegate_to: "{{ item }}"
   loop: "{{ slurm_gres_found.copies }}"
+  loop_control:
+    break_when: slurm_gres_copies.fingerprint is not defined
   check_mode: true
   diff: false
   changed_when: false
   ignore_unreachable: true
+  ignore_errors: true
   register: slurm_gres_copies
 
 - name: Write none unless all can be written alike

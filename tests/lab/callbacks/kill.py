@@ -22,6 +22,9 @@ class CallbackModule(CallbackBase):
         if not result._task.loop and (result.is_changed() or silent):
             self._step()
 
+    def v2_playbook_on_stats(self, _stats):
+        self._display.display(f"The run had {self.steps} steps.")
+
     def _step(self):
         self.steps += 1
         if self.steps == int(os.environ["KILL_AFTER"]):

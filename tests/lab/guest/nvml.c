@@ -148,6 +148,7 @@ int nvmlDeviceModifyDrainState(pci_t *pci, int drain) {
 
 int nvmlDeviceGetName(device_t *d, char *out, unsigned size) { return give_text(d->card, "model", out, size); }
 int nvmlDeviceGetUUID(device_t *d, char *out, unsigned size) { return give_text(d->card, "uuid", out, size); }
+int nvmlDeviceGetSerial(device_t *d, char *out, unsigned size) { return give_text(d->card, "serial", out, size); }
 int nvmlDeviceGetIndex(device_t *d, unsigned *out) { *out = d->card; return SUCCESS; }
 int nvmlDeviceGetMinorNumber(device_t *d, unsigned *out) { return GIVE(d, "minor", out); }
 int nvmlDeviceGetPciInfo_v3(device_t *d, pci_t *out) { return give_pci(text(d->card, "pci"), number(d->card, "id"), out); }

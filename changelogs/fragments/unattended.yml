@@ -1,0 +1,15 @@
+---
+breaking_changes:
+  - >-
+    A ``lift`` cordons its node, and now counts against ``gpuops_max_new`` and ``gpuops_max_out`` as a repair does, so
+    that one run cannot cordon a fleet. To lift more nodes at once, raise both. The account needs the rule for leases
+    in ``examples/rbac/remediate.yml``.
+minor_changes:
+  - Each host keeps its last 32 faults, which the reports show as ``history``. ``host.json`` becomes version 2 by itself.
+  - gpu_facts - each card has its ``serial``.
+security_fixes:
+  - node_cordon - the secrets in a ``kubeconfig`` given as a dictionary no longer appear in verbose output.
+bugfixes:
+  - A host or controller that hangs during a fix no longer stops the run.
+  - A node whose gres.conf was repaired must now pass ``gpuops_acceptance_command`` too, as the manual says.
+  - cuda_device_order, gpu_hide - the next run finishes one that was killed part way.
