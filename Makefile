@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 export PATH := $(abspath $(VENV))/bin:$(PATH)
+export ANSIBLE_COLLECTIONS_PATH := $(abspath playbooks/collections)
 TOOLS := $(VENV)/installed
 
 .PHONY: demo lab test unit lint bench
@@ -18,7 +19,7 @@ test: $(TOOLS)  ## Unit tests, lab tests and molecule
 unit: $(TOOLS)  ## Needs no root
 	$(VENV)/bin/pytest -q tests/unit
 
-bench: $(TOOLS)  ## Takes about half an hour on two cores. PARTS=sweep runs one part.
+bench: $(TOOLS)  ## Takes about an hour on two cores. PARTS=sweep runs one part.
 	@PYTHONPATH=tests:playbooks/collections $(VENV)/bin/python -m bench $(PARTS)
 
 lint: $(TOOLS)

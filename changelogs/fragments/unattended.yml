@@ -12,4 +12,6 @@ security_fixes:
 bugfixes:
   - A host or controller that hangs during a fix no longer stops the run.
   - A node whose gres.conf was repaired must now pass ``gpuops_acceptance_command`` too, as the manual says.
+  - gpu_reset - a reset settles the earlier Xids of its own cards alone, also when the run is killed right after it.
+  - slurm_gres - a node that is busy or held back no longer gets the drop-in for slurmd ahead of its repair.
   - cuda_device_order, gpu_hide - the next run finishes one that was killed part way.

@@ -13,7 +13,7 @@ from ..plugin_utils import _clusters
 from ..plugin_utils._action import Action, Variables, entries
 from ..plugin_utils._inspections import Inspection
 from ..plugin_utils._schedulers import make_calls, slurm_conf_holders
-from ..plugin_utils._settings import PREFIX, is_setting, parse_settings
+from ..plugin_utils._settings import PREFIX, parse_settings
 
 _NODE_OPTIONS = (
     "slurm_conf",
@@ -43,8 +43,7 @@ class ActionModule(Action):
 
     def act(self, args: Variables, variables: Variables) -> dict[str, Any]:
         try:
-            given = {name: self._templar.template(variables[name]) for name in variables if is_setting(name)}
-            given |= {
+            given = self.given(variables) | {
                 PREFIX + name: value for name, value in args.get("settings", {}).items() if value not in ("", None)
             }
             settings = parse_settings(given, variables["groups"])

@@ -14,7 +14,7 @@ from ..plugin_utils._artifacts import bundles_in
 from ..plugin_utils._bundle import blaming, load_bundles
 from ..plugin_utils._publish import publish
 from ..plugin_utils._report import make_report
-from ..plugin_utils._settings import Settings, is_setting, parse_settings
+from ..plugin_utils._settings import Settings, parse_settings
 
 INCIDENTS = Path(__file__).resolve().parents[2] / "examples/incidents"
 
@@ -22,8 +22,7 @@ INCIDENTS = Path(__file__).resolve().parents[2] / "examples/incidents"
 class ActionModule(Action):
     def act(self, args: Variables, variables: Variables) -> dict[str, Any]:
         try:
-            given = {name: self._templar.template(variables[name]) for name in variables if is_setting(name)}
-            settings = parse_settings(given, {})
+            settings = parse_settings(self.given(variables), {})
             run = load_bundles(_bundles(settings, variables))
             with blaming("the bundle"):
                 publish(make_report(run), list(filter(None, [settings["report_dir"]])))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import time
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,7 +18,7 @@ from ._findings import Finding, finding
 from ._kernel_log import read_uptime
 
 MEMORY = Path("var/lib/gpuops/host.json")
-VERSION = 2  # The first lacks only `faults`.
+VERSION = 2  # The first lacks only `faults` and `resets`.
 MAX_FAULTS = 32
 WINDOW = 3600  # Seconds between the readings that are kept, so a rate covers the last one to two hours.
 
@@ -37,7 +37,8 @@ class Memory:
     # The rest holds for one boot.
     boot_id: str | None = None
     readings: list[dict[str, Any]] = field(default_factory=list)  # At most two, each `uptime` and `counters`.
-    acknowledged: float = -1  # The uptime up to which a person or a reset has dealt with the kernel's log.
+    acknowledged: float = -1  # The uptime up to which the kernel's log has been dealt with.
+    resets: dict[str, float] = field(default_factory=dict)  # The uptime at which each card was last reset.
 
     def rise(self, counter: str, value: int, uptime: float | None) -> Rise | None:
         """None without an earlier reading: a total says nothing of when the errors were."""
@@ -80,7 +81,8 @@ def recall(root: Path, node: str | None) -> tuple[Memory, list[Finding]]:
     except (GpuopsError, OSError) as error:
         remedy = "Run release.yml to accept the hardware as it is." if isinstance(error, DamagedError) else ""
         return Memory(boot_id=boot_id), [finding("run.memory_unreadable", node, f"/{MEMORY}", str(error), remedy)]
-    return memory if memory.boot_id == boot_id else replace(memory, boot_id=boot_id, readings=[], acknowledged=-1), []
+    lasting = Memory(memory.gpus, memory.ports, memory.quarantined, memory.faults, boot_id)
+    return memory if memory.boot_id == boot_id else lasting, []
 
 
 def start_afresh(root: Path, memory: Memory) -> Memory:
@@ -89,6 +91,14 @@ def start_afresh(root: Path, memory: Memory) -> Memory:
         address: {"nvlink_peers": gpu["nvlink_peers"]} for address, gpu in memory.gpus.items() if "nvlink_peers" in gpu
     }
     return Memory(gpus=peers, faults=memory.faults, boot_id=memory.boot_id, acknowledged=read_uptime(root) or 0)
+
+
+def note_reset(module: AnsibleModule, addresses: Iterable[str]) -> None:
+    """A reset leaves no trace in the kernel's log, where the events that it cured still stand."""
+    memory, trouble = recall(Path("/"), None)
+    if not trouble:
+        memory.resets.update(dict.fromkeys(addresses, read_uptime(Path("/")) or 0))
+        keep(module, memory)
 
 
 def keep(module: AnsibleModule, memory: Memory) -> None:
@@ -109,7 +119,12 @@ def _parse(path: Path) -> Memory:
         if (version := stored.pop("version")) not in (1, VERSION):
             raise GpuopsError(f"{path} has format version {version}; upgrade the collection")
         memory = Memory(**stored)
-        records = [*memory.gpus.values(), *memory.ports.values(), *(each["counters"] for each in memory.readings)]
+        records = [
+            *memory.gpus.values(),
+            *memory.ports.values(),
+            memory.resets,
+            *(each["counters"] for each in memory.readings),
+        ]
         if not all(isinstance(record, dict) for record in records + memory.faults):
             raise TypeError("a record is not a map")
     except FileNotFoundError:

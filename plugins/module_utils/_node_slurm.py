@@ -14,6 +14,7 @@ from ._findings import Finding, finding
 from ._gpu_links import HIDDEN, QUARANTINED
 from ._holds.records import Claim
 from ._policy import Actions, action_for, token
+from ._slurm.conf import read_conf
 from ._slurm.exclusions import BadExclusionError
 from ._slurm.host import Host, find_slurm_conf
 from ._slurm.inspection import Inspection, inspect, name_in_slurm, slurm_version
@@ -37,8 +38,9 @@ def inspect_slurm(options: Mapping[str, Any], cards: list[Card], in_doubt: set[s
     side = SlurmSide()
     try:
         if slurm_conf := options["slurm_conf"] or find_slurm_conf():
-            side.names = name_in_slurm(Path(slurm_conf), options["node"])
-            inspection = inspect(Path(slurm_conf), options, cards)
+            slurm = read_conf(Path(slurm_conf))
+            side.names = name_in_slurm(slurm, options["node"])
+            inspection = inspect(slurm, options, cards)
             layout, side.findings = inspection.layout, inspection.findings
             pending = {found["subject"] for found in side.findings if found["code"] == "gres.exclusion_pending"}
             side.excluded = {each.pci_address for each in layout.excluded} - pending

@@ -64,6 +64,10 @@ findings:
   returned: success
   type: list
   elements: dict
+chains:
+  description: For each node with a fault, the links to each resource that it lacks, each with a C(name) and a C(state).
+  returned: success
+  type: dict
 nodes:
   description: The names of the nodes that ought to offer a device.
   returned: success
@@ -72,10 +76,12 @@ nodes:
 """
 
 from ..module_utils._errors import failing_cleanly
+from ..module_utils._findings import verdict
 from ..module_utils._gpu.read import TIMEOUT
 from ..module_utils._kube import options
 from ..module_utils._kube.access import KubeModule
 from ..module_utils._kube.api import Api
+from ..module_utils._kube.chain_view import broken_chains
 from ..module_utils._kube.declared import parse_declarations
 from ..module_utils._kube.inspection import as_result
 from ..module_utils._kube.machines import read_scaling
@@ -102,11 +108,12 @@ def main() -> None:
         chosen, api = parse_accelerators(module.params["accelerators"]), Api(module.params)
         cluster = read_cluster(api)
         by_node = judge(cluster, declarations)
+        chains = broken_chains(cluster, declarations, {name for name in by_node if verdict(by_node[name]) == "faulty"})
         if module.params["exec_health"]:
             for node, findings in Probe(api, module.params).findings(cluster, list(by_node)):
                 by_node[node] += findings
         scaling = judge_scaling(read_scaling(api, cluster.nodes), chosen, module.params["accept"])
-        module.exit_json(changed=False, **as_result(by_node, [*judge_policies(cluster), *scaling]))
+        module.exit_json(changed=False, chains=chains, **as_result(by_node, [*judge_policies(cluster), *scaling]))
 
 
 if __name__ == "__main__":

@@ -74,8 +74,8 @@ ansible_facts:
         gpus:
           description:
             - The cards in PCI order, each with C(uuid), C(pci_address), C(minor), C(model) and C(verdict).
-            - Also C(nvlink_peers) (PCI addresses), C(nearest_nic), C(numa_node), C(mig_enabled), C(mig_instances), and
-              every reading that the findings rest on.
+            - Also C(serial), C(nvlink_peers) (PCI addresses), C(nearest_nic), C(numa_node), C(mig_enabled),
+              C(mig_instances), and every reading that the findings rest on.
             - What could not be read is null.
           type: list
           elements: dict

@@ -10,7 +10,8 @@ version_added: 0.1.0
 author: The gpuops.fleet contributors (!UNKNOWN)
 description:
   - Resets the cards together with those that NVLink joins them to, as cards before Ampere require.
-  - The driver refuses while any process has one of them open, so no job is ever ended.
+  - The driver refuses while any process has one of them open, a monitor too, so no job is ever ended.
+  - The host's record notes the reset, so the cards' earlier Xids no longer count as faults.
 attributes:
   check_mode:
     description: It tells which cards it would reset.
@@ -45,6 +46,7 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._errors import failing_cleanly
 from ..module_utils._gpu.reset import reset, with_peers
+from ..module_utils._memory import note_reset
 
 
 def main() -> None:
@@ -59,6 +61,7 @@ def main() -> None:
         addresses = with_peers(module.params["gpus"])
         if addresses and not module.check_mode:
             reset(addresses, module.params["timeout"])
+            note_reset(module, addresses)
         module.exit_json(changed=bool(addresses), gpus=addresses)
 
 

@@ -91,6 +91,7 @@ from ..module_utils._errors import GpuopsError, failing_cleanly
 from ..module_utils._files import editing
 from ..module_utils._gpu.read import read_gpus
 from ..module_utils._slurm import writing
+from ..module_utils._slurm.conf import read_conf
 from ..module_utils._slurm.host import find_slurm_conf
 from ..module_utils._slurm.inspection import ARGUMENT_SPEC, inspect
 
@@ -100,7 +101,7 @@ FILES = ["gres_conf", "slurm_conf"]
 def reconcile(module: AnsibleModule, slurm_conf: Path) -> dict[str, object]:
     options, given = module.params, module.params["gpus"]
     cards = [gpu.card for gpu in read_gpus(Path("/")).gpus] if given is None else parse_cards(given)
-    inspection = inspect(slurm_conf, options, cards)
+    inspection = inspect(read_conf(slurm_conf), options, cards)
     repair, site = inspection.repair, inspection.layout.site
     diff, backups = [], {}
     if repair and repair.after and repair.when != "never":

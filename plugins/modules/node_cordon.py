@@ -36,6 +36,19 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+next:
+  description: The recovery that may go ahead, or empty.
+  returned: if O(state=recovering)
+  type: str
+targets:
+  description: The PCI addresses of the cards to reset.
+  returned: if O(state=recovering)
+  type: list
+  elements: str
+left:
+  description: Why no recovery may go ahead.
+  returned: if O(state=recovering)
+  type: str
 outcomes:
   description: For each node that needed anything, what was C(done) and what is C(left).
   returned: if O(state=settled)

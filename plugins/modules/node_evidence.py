@@ -46,7 +46,7 @@ options:
     type: dict
     default: {}
   remember:
-    description: Update the host's record of its healthy state and its counters. That is not a change.
+    description: Update the host's record of its healthy state, its faults and its counters. That is not a change.
     type: bool
     default: false
   acknowledge:
@@ -69,12 +69,12 @@ findings:
   type: list
   elements: dict
 gpus:
-  description: The cards, as M(gpuops.fleet.gpu_facts) returns them.
+  description: The cards, with the main fields of M(gpuops.fleet.gpu_facts) and each one's C(slurm_type).
   returned: success
   type: list
   elements: dict
 ports:
-  description: The RDMA ports, as M(gpuops.fleet.ib_facts) returns them.
+  description: The RDMA ports, with the main fields of M(gpuops.fleet.ib_facts).
   returned: success
   type: list
   elements: dict
@@ -86,6 +86,41 @@ sound:
   description: Whether all the hardware could be read.
   returned: success
   type: bool
+history:
+  description: The faults on the host's record, oldest first, with what an RMA asks for.
+  returned: success
+  type: list
+  elements: dict
+claimed:
+  description: The code and subject of each finding behind RV(claim).
+  returned: success
+  type: list
+  elements: str
+excluded:
+  description: The PCI addresses of the cards that jobs can no longer reach.
+  returned: success
+  type: list
+  elements: str
+product:
+  description: The machine's model, by which like hosts are compared, or null.
+  returned: success
+  type: str
+cuda_order:
+  description: Whether E(CUDA_DEVICE_ORDER) is V(present), V(absent), V(partial) or of some V(other) value.
+  returned: success
+  type: str
+task_prolog:
+  description: The path of Slurm's C(TaskProlog), or empty.
+  returned: success
+  type: str
+jobs_get_pci_order:
+  description: Whether that script gives jobs E(CUDA_DEVICE_ORDER).
+  returned: success
+  type: bool
+hiding:
+  description: On a host without Slurm, what the role C(gpuops.fleet.gpu_hide) must do, or null.
+  returned: success
+  type: dict
 slurm:
   description: The node's C(node) and C(cluster) names in Slurm, or null.
   returned: success

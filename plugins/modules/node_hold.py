@@ -91,6 +91,23 @@ agent_started:
   description: When the node's slurmd started.
   returned: when RV(ready)
   type: str
+refresh:
+  description: The controller must read the files again before the node serves.
+  returned: when RV(ready)
+  type: bool
+next:
+  description: The recovery that may go ahead, or empty.
+  returned: if O(state=recovering)
+  type: str
+targets:
+  description: The PCI addresses of the cards to reset.
+  returned: if O(state=recovering)
+  type: list
+  elements: str
+repairs:
+  description: The budget's C(room) for repairs of files, and the nodes that are being repaired, busy or out.
+  returned: if O(state=settled)
+  type: dict
 outcomes:
   description: The other values, for each node that needed anything.
   returned: if O(state=settled)

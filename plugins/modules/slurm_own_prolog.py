@@ -73,7 +73,7 @@ from ..module_utils._slurm.task_prolog import OWN_SCRIPT, extended, try_out, unc
 def install(module: AnsibleModule, slurm_conf: Path) -> dict[str, object]:
     node = ""
     with suppress(GpuopsError):
-        node = name_in_slurm(slurm_conf, None)["node"]
+        node = name_in_slurm(read_conf(slurm_conf), None)["node"]
     changed = not OWN_SCRIPT.exists()
     if changed and not module.check_mode:
         script = extended(OWN_SCRIPT, "#!/bin/sh\n")

@@ -8,6 +8,8 @@ from typing import Any
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ansible.plugins.action import ActionBase
 
+from ._settings import is_setting
+
 Variables = Mapping[str, Any]
 
 _ANSIBLES_OWN = ("_ansible", "ansible_facts", "invocation")
@@ -27,6 +29,10 @@ class Action(ActionBase):
 
     def act(self, args: Variables, variables: Variables) -> dict[str, Any]:
         raise NotImplementedError
+
+    def given(self, variables: Variables) -> dict[str, Any]:
+        """The `gpuops_*` variables, not yet checked."""
+        return {name: self._templar.template(variables[name]) for name in variables if is_setting(name)}
 
     def call(self, module: str, options: Variables, variables: Variables) -> dict[str, Any]:
         """The module's result, or the `trouble` that it met."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import base64
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +13,6 @@ import jinja2
 from ._report import Report, count_verdicts, natural, open_findings
 
 _FOLDER = Path(__file__).with_name("_html")
-# The link that is broken, where that is not the DaemonSet in the finding's evidence.
-_BROKEN_BEFORE = {
-    "kube.labels_missing": "feature labels",
-    "kube.no_ofed_daemonset": "OFED driver",
-    "kube.gpu_driver_waits_for_ofed": "OFED driver",
-}
 _WRONG_TYPE = ("gres.wrong_type", "gres.wrong_index")
 
 
@@ -39,22 +33,8 @@ def render_page(report: Report) -> str:
 
 
 def _node(name: str, node: Mapping[str, Any]) -> dict[str, Any]:
-    findings = [{**found, "chain": list(_chain(found))} for found in node["findings"]]
-    types = {found["subject"]: found["evidence"].get("type") for found in findings if found["code"] in _WRONG_TYPE}
+    types = {
+        found["subject"]: found["evidence"].get("type") for found in node["findings"] if found["code"] in _WRONG_TYPE
+    }
     gpus = [{**gpu, "wrong_type": types.get(gpu["pci_address"])} for gpu in node["gpus"]]
-    return {**node, "name": name, "findings": findings, "gpus": gpus}
-
-
-def _chain(found: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    """The operand chain from the link at which a finding breaks it, each link with its state."""
-    evidence = found["evidence"]
-    if not found["code"].startswith("kube.") or found["severity"] != "fault":
-        return
-    operands = evidence.get("daemonsets") or list(filter(None, [evidence.get("daemonset")]))
-    if found["code"] in _BROKEN_BEFORE:
-        operands = [_BROKEN_BEFORE[found["code"]], *operands]
-    if operands:
-        yield operands[0], "broken"
-        yield from ((operand, "held up") for operand in operands[1:])
-        if evidence.get("resources"):
-            yield " and ".join(evidence["resources"]), "not offered"
+    return {**node, "name": name, "gpus": gpus}

@@ -90,13 +90,14 @@ def _cluster(inspection: Inspection) -> str | None:
 
 def _add_nodes(report: Report, inspection: Inspection, names: dict[str, str], diff: str | None) -> None:
     """A Kubernetes node with SSH is inspected twice, and has one entry."""
-    for name in names.values():
+    for own_name, name in names.items():
         blank: dict[str, Any] = {
             "verdict": None,
             "cluster": None,
             "findings": [],
             "gpus": [],
             "ports": [],
+            "chains": [],
             "history": [],
             "diff": None,
         }
@@ -105,6 +106,7 @@ def _add_nodes(report: Report, inspection: Inspection, names: dict[str, str], di
         node["diff"] = node["diff"] or diff
         node["gpus"] += inspection.evidence.get("gpus", [])
         node["ports"] += inspection.evidence.get("ports", [])
+        node["chains"] += inspection.evidence.get("chains", {}).get(own_name, [])
         node["history"] += inspection.evidence.get("history", [])
 
 

@@ -1,10 +1,12 @@
 """Bad input names its cause, changes nothing, and does not stop the other hosts."""
 
+import re
 import socket
 
 from lab.hardware import Hardware
 from lab.incidents import RTX5090, WRONG_GPU
 from lab.kube_incidents import STALE_KEY, block_plugin, healthy_cluster
+from lab.machine import CHECKOUT
 
 
 def summaries(findings):
@@ -72,3 +74,15 @@ def test_an_inventory_without_the_groups_is_an_error(lab):
     run = lab.audit()
     assert run.status == 2
     assert "no host in the group gpu_nodes or kube_clusters" in run.output
+
+
+def test_every_role_alone_refuses_a_misspelt_variable(lab):
+    lab.power_on(lab.add_host("desk", Hardware()))
+    roles = [f"gpuops.fleet.{path.name}" for path in (CHECKOUT / "roles").iterdir()]
+    say = {"debug": {"msg": "refused: {{ ansible_failed_result.msg }}"}}
+    lab.variables["gpuops_max_neww"] = 2
+    done = lab.tasks("desk", *({"block": [{"include_role": {"name": role}}], "rescue": [say]} for role in roles))
+    assert (done.changed, len(re.findall(r"refused: [^?]*did you mean\s+gpuops_max_new\?", done.output))) == (
+        0,
+        len(roles),
+    )

@@ -11,18 +11,32 @@ from lab.machine import CHECKOUT, run
 from support.manual import blocks
 
 MODULES = sorted(path.stem for path in (CHECKOUT / "plugins/modules").glob("*.py"))
+ANSIBLES_OWN = ["changed", "failed", "diff", "warnings", "deprecations", "ansible_facts"]
 MACHINE_SET = "prod-a100-us-east-1a"
 
 
-def examples(*, on_kubernetes):
-    names = [f"gpuops.fleet.{name}" for name in MODULES]
-    manual = json.loads(run("ansible-doc", "--json", *names, cwd=CHECKOUT).stdout)
-    chosen = [manual[name] for name in names if ("kubeconfig" in manual[name]["doc"]["options"]) == on_kubernetes]
-    return [task for module in chosen for task in yaml.safe_load(module["examples"])]
+def manual(lab, *arguments):
+    return json.loads(run("ansible-doc", "--json", *arguments, env=lab.environment()).stdout)
 
 
-def readmes(*roles):
-    return [play for role in roles for play in yaml.safe_load(blocks(f"roles/{role}/README.md", "yaml")[0])]
+def examples(lab, *, on_kubernetes):
+    """After each of the collection's modules comes a check that all it returned is documented."""
+    pages = manual(lab, *(f"gpuops.fleet.{name}" for name in MODULES))
+    for name, page in pages.items():
+        for task in (
+            yaml.safe_load(page["examples"]) if ("kubeconfig" in page["doc"]["options"]) == on_kubernetes else []
+        ):
+            yield task | {"register": "result"}
+            if name in task:
+                unknown = f"result | reject('in', {[*page['return'], *ANSIBLES_OWN]}) | list"
+                yield {"assert": {"that": f"{unknown} == []", "fail_msg": f"{name} also returns {{{{ {unknown} }}}}"}}
+
+
+def readmes(lab, *roles):
+    pages = manual(lab, "--type=role", *(f"gpuops.fleet.{role}" for role in roles))
+    texts = [blocks(f"roles/{role}/README.md", "yaml")[0] for role in roles]
+    assert texts == [pages[f"gpuops.fleet.{role}"]["entry_points"]["main"]["examples"] for role in roles]
+    return [play for text in texts for play in yaml.safe_load(text)]
 
 
 def play(lab, tmp_path, plays):
@@ -48,8 +62,8 @@ def test_on_hosts(lab, tmp_path):
     lab.power_on(lab.hosts["desk"])
     lab.groups |= {"compute": lab.groups.pop("gpu_nodes"), "masters": lab.groups.pop("slurm_controller")}
     lab.variables["ansible_pipelining"] = True
-    modules = {"hosts": "compute", "gather_facts": False, "tasks": examples(on_kubernetes=False)}
-    play(lab, tmp_path, [*readmes("slurm_gres", "gpu_drain", "gpu_hide", "cuda_device_order"), modules])
+    modules = {"hosts": "compute", "gather_facts": False, "tasks": list(examples(lab, on_kubernetes=False))}
+    play(lab, tmp_path, [*readmes(lab, "slurm_gres", "gpu_drain", "gpu_hide", "cuda_device_order"), modules])
     lab.slurm.wait_for("node63")
     assert [lab.slurm.cards_opened("node63", f"gpu:{kind}:1") for kind in ("rtx5090", "a100")] == [[RTX5090], [A100]]
     assert lab.hosts["node63"].read("/root/resets") == "0000:3b:00.0\n"
@@ -66,8 +80,8 @@ def test_on_kubernetes(lab, kube, tmp_path):
     (tmp_path / ".kube").mkdir()
     (tmp_path / ".kube/config").write_text(json.dumps(config))
     home = {"environment": {"HOME": str(tmp_path), "KUBECONFIG": str(tmp_path / ".kube/config")}}
-    modules = {"hosts": "localhost", "gather_facts": False, "tasks": examples(on_kubernetes=True)}
+    modules = {"hosts": "localhost", "gather_facts": False, "tasks": list(examples(lab, on_kubernetes=True))}
     lab.groups.clear()
-    play(lab, tmp_path, [each | home for each in (*readmes("node_taints", "gpu_autoscaler"), modules)])
+    play(lab, tmp_path, [each | home for each in (*readmes(lab, "node_taints", "gpu_autoscaler"), modules)])
     assert (kube.allocatable("gpu-2", HOSTDEV), kube.node("gpu-2")["spec"]["unschedulable"]) == (8, True)
     assert machine_api.accelerator(kube, "MachineSet", MACHINE_SET) == GPU_TYPE

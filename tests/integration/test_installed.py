@@ -1,6 +1,7 @@
 """The collection as a user installs and runs it, away from the checkout, on the oldest and newest ansible-core."""
 
 import json
+import os
 import shutil
 import sys
 import tarfile
@@ -12,7 +13,7 @@ from lab import tools
 from lab.incidents import BOOTS, RTX5090, WRONG_GPU
 from lab.kube_incidents import HOSTDEV, STALE_KEY, blocked_plugin
 from lab.machine import CHECKOUT, run
-from support.manual import commands
+from support.manual import blocks, commands
 from support.reports import check_schema
 
 OLDEST, NEWEST = "2.18.19", "2.22.1"
@@ -28,6 +29,7 @@ class User:
         shutil.copy(self.environment.pop("ANSIBLE_INVENTORY"), folder / "inventory.yml")
         self.environment["PATH"] = f"{programs}:{self.environment['PATH']}"
         self.environment.pop("PYTHONPATH", None)
+        del self.environment["ANSIBLE_COLLECTIONS_PATH"]
         self.reports = lab.folder / "ansible/gpuops"
 
     def types(self, command):
@@ -50,6 +52,19 @@ def test_the_tarball_holds_the_product_alone(tmp_path):
         *("changelogs", "docs", "examples", "meta", "playbooks", "plugins", "roles"),
     }
     assert [member.name for member in members if member.issym() or "__pycache__" in member.name] == []
+
+
+def test_the_readmes_first_steps_in_a_clone(tmp_path):
+    clone = tmp_path / "clone"
+    run("git", "clone", tools.repository(tmp_path / "fleet.git"), clone)
+    run(sys.executable, "-m", "venv", tmp_path / "venv")
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(("ANSIBLE_", "PYTHONPATH"))}
+    environment |= {"HOME": str(tmp_path), "PATH": f"{tmp_path}/venv/bin:{os.defpath}"}
+    environment.setdefault("XDG_CONFIG_HOME", os.path.expanduser("~/.config"))  # For pip's mirror.
+    [steps] = (block for block in blocks("README.md", "sh") if "pip install" in block)
+    assert "Type=rtx5090 is /dev/nvidia0" in run("sh", "-ec", steps, cwd=clone, env=environment).stdout
+    assert run("git", "status", "--porcelain", cwd=clone).stdout == ""
+    assert (tmp_path / ".ansible/collections/ansible_collections/gpuops/fleet/MANIFEST.json").exists()
 
 
 def test_from_the_tarball_with_the_oldest_ansible_and_python_and_no_root_login(lab, tmp_path):
@@ -75,6 +90,7 @@ def test_from_the_tarball_with_the_oldest_ansible_and_python_and_no_root_login(l
     user.types(remediate)
     assert lab.slurm.cards_opened("node63", "gpu:rtx5090:1") == [RTX5090]
     assert "+Name=gpu Type=rtx5090 File=/dev/gpuops/0000:1b:00.0" in user.report()["nodes"]["node63"]["diff"]
+    assert "Nodes: 1 healthy" in user.types(*commands("docs/safety.md", "ansible-playbook"))
 
 
 def test_from_git_with_the_newest_ansible(lab, kube, tmp_path):
@@ -83,8 +99,7 @@ def test_from_git_with_the_newest_ansible(lab, kube, tmp_path):
     lab.variables["gpuops_taints"] = {STALE_KEY: "remove"}
     user = User(lab, tmp_path, tools.ansible(NEWEST, tools.python("3.13") / "bin/python"))
     user.types(f"ansible-galaxy collection install git+{tools.repository(tmp_path / 'fleet.git').as_uri()}")
-    [example] = commands("README.md", "gpuops_example")
-    assert "Type=rtx5090 is /dev/nvidia0" in user.types(example)
+    assert "kube.blocked_by_taint" in user.types(*commands("docs/kubernetes-operators.md", "ansible-playbook"))
 
     save, replay = commands("docs/reports.md", "site.json")
     user.types(save)

@@ -6,6 +6,7 @@ from collections import Counter
 
 import pytest
 
+from ansible_collections.gpuops.fleet.plugins.module_utils._kube.api import PAGE
 from lab import operators
 from lab.api_proxy import DROP, ApiProxy, refusal
 from lab.kube_incidents import GPU, STALE_KEY, STALE_TAINT, blocked_plugin, gpu_node
@@ -54,7 +55,7 @@ def test_a_writer_that_races_every_patch_loses_nothing_in_200_tries(runs, kube):
 def test_pages_an_expired_token_throttling_and_a_conflict(runs, kube):
     blocked_plugin(kube)
     with kube.paused():
-        for n in range(500):  # These come first, so the blocked node is on the second page.
+        for n in range(PAGE):  # These come first, so the blocked node is on the second page.
             kube.request("POST", "/api/v1/nodes", {"metadata": {"name": f"cpu-{n}"}})
     kube.settle()
     once = {

@@ -1,6 +1,7 @@
 """report.html in a real browser, and the metrics in Prometheus's own tool."""
 
 import json
+import re
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -37,6 +38,7 @@ def open_page(tmp_path):
 def test_a_node_shows_its_cards_or_its_broken_link(open_page):
     page = open_page(recorded("wrong-gpu", "bad-card", "blocked-plugin"))
     assert page.locator("#node .chain li").all_inner_texts() == [
+        "feature labels: ready",
         "network-operator/network-operator-sriov-device-plugin: broken",
         "nvidia.com/hostdev: not offered",
     ]
@@ -53,8 +55,9 @@ def test_a_node_shows_its_cards_or_its_broken_link(open_page):
 def test_a_driver_that_only_waits_is_not_the_broken_link(open_page):
     page = open_page(recorded("operator-stack"))
     page.get_by_role("button", name="worker-3").click()
-    links = page.locator("article", has_text="kube.gpu_driver_waits_for_ofed").locator("li").all_inner_texts()
-    assert links[:2] == ["OFED driver: broken", "gpu-operator/nvidia-driver-daemonset-9.6: held up"]
+    labels, ofed, driver, *_rest = page.locator("#node .chain").first.locator("li").all_inner_texts()
+    assert (labels, driver) == ("feature labels: ready", "gpu-operator/nvidia-driver-daemonset-9.6: held up")
+    assert re.fullmatch("network-operator/mofed-.*: broken", ofed)
 
 
 def test_five_thousand_nodes_can_be_filtered_and_searched(open_page):
@@ -73,7 +76,7 @@ def test_five_thousand_nodes_can_be_filtered_and_searched(open_page):
 def test_a_hosts_text_stays_text_in_the_page(open_page):
     page = open_page(hostile())
     assert (page.locator("img").count(), page.title()) == (0, "GPU fleet: 1 faulty, 0 unknown")
-    assert page.text_content("#node").count(HOSTILE) == 8
+    assert page.text_content("#node").count(HOSTILE) == 10
 
 
 def test_prometheus_takes_the_metrics_of_any_host():

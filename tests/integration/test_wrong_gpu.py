@@ -81,6 +81,7 @@ def test_a_running_job_survives_and_a_later_run_finishes(lab):
     slurm.run(f"scontrol suspend {job}")  # The node now shows as idle.
     assert lab.remediate().changed == 0
     assert host.read(GRES_CONF) == WRONG_GPU.gres_conf
+    assert not host.path("/etc/systemd/system/slurmd.service.d").exists()
     slurm.run(f"scontrol resume {job}")
 
     slurm.finish_job(job, host)

@@ -128,6 +128,7 @@ class Lab:
             "ANSIBLE_INVENTORY": str(inventory),
             "ANSIBLE_HOME": str(self.folder / "ansible"),
             "ANSIBLE_SSH_CONTROL_PATH_DIR": str(self.folder / "ssh"),
+            "ANSIBLE_COLLECTIONS_PATH": str(CHECKOUT / "playbooks/collections"),
             "KUBECONFIG": os.devnull,
         }
 

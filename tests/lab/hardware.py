@@ -51,6 +51,7 @@ class Nic:
     width: int = 16
     gid_types: tuple = ("IB/RoCE v1", "RoCE v2")
     counters: dict = field(default_factory=dict)
+    function_of: str | None = None  # For a virtual function, its NIC's PCI address.
 
 
 @dataclass(frozen=True)

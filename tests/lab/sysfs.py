@@ -28,7 +28,10 @@ def files(hardware):
         yield from _device(PCI / "tree" / switch_address(number), {"vendor": "0x10de", "class": "0x068000"})
     for nic in hardware.nics:
         values = {"vendor": "0x15b3", "class": "0x020700", "current_link_width": nic.width}
-        yield from _in_slot(nic.pci_address, values, "mlx5_core", 16, hardware.acs)
+        if nic.function_of:
+            yield from _device(PCI / "tree" / nic.pci_address, values | {"physfn": PCI / "devices" / nic.function_of})
+        else:
+            yield from _in_slot(nic.pci_address, values, "mlx5_core", 16, hardware.acs)
         yield from _port(nic)
     yield from ((f"sys/module/{name}/refcnt", 0) for name in hardware.modules)
 

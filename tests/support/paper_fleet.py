@@ -6,15 +6,18 @@ The readers of hardware and the roles' steps are stood in for. The lab tests bot
 from contextlib import ExitStack
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import patch
 
 from ansible_collections.gpuops.fleet.plugins.module_utils import _hardware, _kernel_log, _memory, _node
+from ansible_collections.gpuops.fleet.plugins.module_utils._cards import parse_cards
 from ansible_collections.gpuops.fleet.plugins.module_utils._gpu.records import Driver, Gpu, GpuEvidence
 from ansible_collections.gpuops.fleet.plugins.module_utils._gpu_links import SCRIPT
 from ansible_collections.gpuops.fleet.plugins.module_utils._holds.lifecycle import Request, begin_recovery, settle
 from ansible_collections.gpuops.fleet.plugins.module_utils._rdma import read as rdma_read
 from ansible_collections.gpuops.fleet.plugins.module_utils._slurm import inspection
+from ansible_collections.gpuops.fleet.plugins.module_utils._slurm.conf import read_conf
 from ansible_collections.gpuops.fleet.plugins.module_utils._slurm.host import Host
 from ansible_collections.gpuops.fleet.plugins.module_utils._slurm.operations import Repairs
 from ansible_collections.gpuops.fleet.plugins.plugin_utils._inspections import Inspection
@@ -129,11 +132,14 @@ class PaperFleet(World):
             if repair["when"] != "never":
                 self._work_on(name, "links")
                 machine.linked = repair["cards"]
-                for path, text in self._texts(machine, name, repair).items():
+                for path, text in self._texts(repair).items():
                     self._work_on(name, "write")
                     machine.site.write(path, text)
             Repairs(self).released(self.keeper(), {"node": name, "refusal": None, "requests": None})
 
-    def _texts(self, machine, name, repair):
-        repair = machine.site.inspect(machine.hardware, name, repair["options"]["exclude"]).repair
+    def _texts(self, repair):
+        options = repair["options"] | {"gpu_types": {}, "exclude_partners": True, "slurm_version": "24.11"}
+        repair = inspection.inspect(
+            read_conf(Path(options["slurm_conf"])), options, parse_cards(options["gpus"])
+        ).repair
         return repair.gres_texts | repair.slurm_texts if repair else {}

@@ -35,6 +35,8 @@ def hostile():
     [host] = run.inspections
     host.evidence["slurm"] = {"node": HOSTILE, "cluster": HOSTILE}
     host.evidence["gpus"][0]["model"] = HOSTILE
+    host.evidence["chains"] = {HOSTILE: [[{"name": HOSTILE, "state": "broken"}]]}
+    host.evidence["history"] = [{"summary": HOSTILE}]
     host.findings[0] |= {"summary": HOSTILE, "subject": HOSTILE, "remedy": HOSTILE, "evidence": {HOSTILE: HOSTILE}}
     return replace(run, diffs={host.host: HOSTILE})
 

@@ -2,6 +2,7 @@
 
 from ansible_collections.gpuops.fleet.plugins.module_utils._cards import Card
 from ansible_collections.gpuops.fleet.plugins.module_utils._files import as_bytes
+from ansible_collections.gpuops.fleet.plugins.module_utils._slurm.conf import read_conf
 from ansible_collections.gpuops.fleet.plugins.module_utils._slurm.inspection import inspect
 
 
@@ -38,7 +39,7 @@ class Site:
     def inspect(self, hardware, node="n1", exclude=(), version="24.11", partners=True, **gpu_types):
         options = {"gres_conf": None, "node": node, "gpu_types": gpu_types, "slurm_version": version}
         options |= {"exclude": exclude, "exclude_partners": partners}
-        return inspect(self.folder / "slurm.conf", options, cards_of(hardware))
+        return inspect(read_conf(self.folder / "slurm.conf"), options, cards_of(hardware))
 
     def codes(self, hardware, **options):
         return sorted({found["code"] for found in self.inspect(hardware, **options).findings})

@@ -75,3 +75,14 @@ def test_the_history_has_each_fault_once_a_boot_and_is_bounded():
     ]
     memory.note_faults([xid(code) for code in range(200, 300)], cards, "570")
     assert len(memory.faults) == MAX_FAULTS
+
+
+def test_a_reset_settles_only_its_own_cards_earlier_events(tmp_path):
+    host, two = Folder(tmp_path), Hardware.of(A100, A100, uptime=100)
+    first, second = (f"NVRM: Xid (PCI:{card.pci_address[:-2]}): 119, pid=7" for card in two.cards)
+    host.memory.resets = {two.cards[0].pci_address: 50}
+    before, after = two.logging((10, first), (10, second)), two.logging((10, first), (60, first))
+    assert [[gpu["verdict"] for gpu in host.gpus(each)["gpus"]] for each in (before, after)] == [
+        ["healthy", "faulty"],
+        ["faulty", "healthy"],
+    ]

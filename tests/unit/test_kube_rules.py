@@ -3,6 +3,7 @@
 import pytest
 
 from ansible_collections.gpuops.fleet.plugins.module_utils._errors import GpuopsError
+from ansible_collections.gpuops.fleet.plugins.module_utils._kube.chain_view import broken_chains
 from ansible_collections.gpuops.fleet.plugins.module_utils._kube.declared import parse_declarations
 from ansible_collections.gpuops.fleet.plugins.module_utils._kube.fields import amount, deployed_by
 from ansible_collections.gpuops.fleet.plugins.module_utils._kube.labels import GPU, HAS_NIC, MOFED_WAIT, PRODUCT
@@ -208,3 +209,28 @@ def test_quantities():
 def test_a_bad_declaration_is_refused(value):
     with pytest.raises(GpuopsError, match=r"expected a map|is not"):
         parse_declarations(value)
+
+
+WAITING = {MOFED_WAIT: "true"}
+RDMA_DRIVER = operand(
+    "driver",
+    "gpu_driver",
+    {"n": Pod("p", ready=False, initialising=True)},
+    Policy("ClusterPolicy", "p", waits_for_ofed=True),
+)
+
+
+@pytest.mark.parametrize(
+    ("subject", "operands", "drawn"),
+    [
+        (node(offers=NO_HOSTDEV), [nic_driver("n"), nic_plugin()], "ready, ready, broken"),
+        (node(offers=NO_HOSTDEV), [nic_driver("n"), nic_plugin("n")], "ready, ready, broken"),
+        (node(offers=NO_HOSTDEV, labels=WAITING), [nic_driver(), nic_plugin()], "ready, broken, held up"),
+        (node(STALE, offers=NO_HOSTDEV), [nic_driver(), nic_plugin()], "ready, not awaited, broken"),
+        (node(offers=NO_HOSTDEV, labels={HAS_NIC: None}), [nic_driver(), nic_plugin()], "broken, held up, held up"),
+        (node(offers=NO_GPU), [RDMA_DRIVER, gpu_plugin()], "ready, broken, held up, held up"),
+    ],
+)
+def test_a_chain_is_drawn_from_the_labels_to_the_resource(subject, operands, drawn):
+    [links] = broken_chains(Cluster([subject], operands), [], {"n"})["n"]
+    assert ", ".join(link["state"] for link in links) == f"{drawn}, not offered"

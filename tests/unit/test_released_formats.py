@@ -41,7 +41,7 @@ def test_a_hosts_memory(release, tmp_path):
         (tmp_path / path).parent.mkdir(parents=True)
         (tmp_path / path).write_text(text)
     memory, findings = _memory.recall(tmp_path, "n1")
-    assert (findings, as_json(memory)) == ([], {"faults": [], **before})
+    assert (findings, as_json(memory)) == ([], {"faults": [], "resets": {}, **before})
 
 
 def test_holds_on_slurm_and_on_kubernetes(release, monkeypatch):
@@ -74,4 +74,4 @@ def test_a_bundle(release):
     check_schema(report)
     faults = {name: [found["code"] for found in each["findings"]] for name, each in report["nodes"].items()}
     assert (faults["n1"], faults["gpu-2"][0]) == (["gpu.ecc"], "kube.blocked_by_taint")
-    assert '"broken"' in render_page(report).partition('id="data"')[2].partition("</script>")[0]
+    assert "3 uncorrectable ECC errors" in render_page(report)

@@ -56,10 +56,10 @@ def test_the_node_is_found_by_its_host_name_and_inherits_the_default(tmp_path):
     site = Site(tmp_path, "gpu:1", "Name=gpu File=/dev/nvidia0\n")
     site.write("slurm.conf", "ClusterName=Lab\nNodeName=DEFAULT Gres=gpu:l4:1\ninclude %c.conf\n")
     site.write("lab.conf", "NodeName=n[1-2] NodeHostname=box[7-8]\n")
-    read = read_site(tmp_path / "slurm.conf", tmp_path / "gres.conf", None, ["box8"])
+    read = read_site(read_conf(tmp_path / "slurm.conf"), tmp_path / "gres.conf", None, ["box8"])
     assert (read.node, read.promised) == ("n2", [Gres("gpu", "l4", 1)])
     with pytest.raises(GpuopsError, match="gpuops_node_name"):
-        read_site(tmp_path / "slurm.conf", tmp_path / "gres.conf", None, ["n2"])
+        read_site(read_conf(tmp_path / "slurm.conf"), tmp_path / "gres.conf", None, ["n2"])
 
 
 @pytest.mark.parametrize(

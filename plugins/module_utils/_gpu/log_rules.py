@@ -66,7 +66,9 @@ def _facts(event: Event) -> dict[str, object]:
 
 
 def _was_reset_since(subject: Subject, gpu: Gpu, event: Event) -> bool:
-    """A reset logs nothing itself. It shows as the driver withdrawing its advice, in the log or in its live state."""
+    """A reset logs nothing itself. Ours are on record. Others show as the driver withdrawing its advice."""
+    if event.uptime is not None and event.uptime <= subject.memory.resets.get(gpu.pci_address, -1):
+        return True
     log = subject.evidence.log
     advice = [e for e in log.of("xid") if e.groups[3] and pci_address(e.groups[0]) == gpu.pci_address]
     since = [each for each in advice if each.position >= event.position]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import logging
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -62,6 +63,7 @@ class KubeModule(AnsibleModule):
 
     def __init__(self, required_if: Sequence[object] = (), /, **options: dict[str, Any]) -> None:
         super().__init__(argument_spec={**ARGUMENT_SPEC, **options}, required_if=required_if, supports_check_mode=True)
+        gc.set_threshold(1_000_000)  # JSON has no cycles, and searching it for them takes as long as parsing it.
 
     def _load_params(self) -> None:
         super()._load_params()

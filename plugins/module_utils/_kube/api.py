@@ -27,7 +27,7 @@ else:
 
 Json = dict[str, Any]
 
-PAGE = 500
+PAGE = 200
 TIMEOUTS = (10, 70)  # Seconds to connect, and to be answered. The server itself gives up after 60.
 RETRIES = 8  # Of a request that the server is too busy for.
 RELISTS = 3

@@ -51,7 +51,7 @@ def judge_rejections(node: Node, rejections: Sequence[Rejection]) -> Iterator[Fi
     if len(recent) >= REJECTIONS:
         message = min(recent).message
         summary = f"the kubelet rejected {len(recent)} GPU pods in the last hour: {message}"
-        remedy = f"kubectl cordon {node.name}, then check its cards: one dead card can fail every allocation."
+        remedy = f"{node.command('cordon')}, then check its cards: one dead card can fail every allocation."
         yield finding("kube.rejects_gpu_pods", node.name, GPU, summary, remedy, pods=len(recent), message=message)
 
 

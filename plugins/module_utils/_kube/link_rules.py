@@ -123,7 +123,7 @@ def _all_links_run(chain: Chain) -> Finding:
 
 
 def resource_missing(chain: Chain, cause: str) -> Finding:
-    return _broken("kube.resource_missing", chain, cause, f"kubectl describe node {chain.need.node.name}")
+    return _broken("kube.resource_missing", chain, cause, chain.need.node.command("describe", "node"))
 
 
 def _paused(chain: Chain) -> Finding:

@@ -6,7 +6,6 @@ import json
 from collections.abc import Iterator
 from contextlib import suppress
 from http import HTTPStatus
-from sys import intern
 
 from .._errors import GpuopsError
 from .api import Api, ApiError, Json
@@ -57,12 +56,12 @@ def parse_node(node: Json) -> Node:
     metadata, spec, status = node["metadata"], node.get("spec", {}), node.get("status", {})
     ready = condition(node, "Ready")
     capacity, allocatable = (
-        {intern(name): amount(quantity) for name, quantity in status.get(field, {}).items() if "/" in name}
+        {name: amount(quantity) for name, quantity in status.get(field, {}).items() if "/" in name}
         for field in ("capacity", "allocatable")
     )
     return Node(
         name=metadata["name"],
-        labels={intern(key): intern(value) for key, value in metadata.get("labels", {}).items()},
+        labels=metadata.get("labels", {}),
         taints=[parse_taint(taint) for taint in spec.get("taints", [])],
         resources={**dict.fromkeys(capacity, 0), **allocatable},
         ready_for=age(ready.get("lastTransitionTime")) if ready.get("status") == "True" else None,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -39,6 +40,10 @@ class Node:
     @property
     def path(self) -> str:
         return f"/api/v1/nodes/{self.name}"
+
+    def command(self, *words: str) -> str:
+        """What a person would type to do that to the node."""
+        return shlex.join(["kubectl", *words, self.name])
 
     @property
     def removed_taints(self) -> list[str]:

@@ -54,7 +54,7 @@ def _failed_pulls(node: Node, cluster: Cluster, *, in_scope: bool) -> Iterator[F
 def _judge_node(expected: Expectation, cluster: Cluster) -> Iterator[Finding]:
     node = expected.node
     if node.ready_for is None:
-        remedy = f"kubectl describe node {node.name}"
+        remedy = node.command("describe", "node")
         yield finding("kube.node_not_ready", node.name, node.name, "the node is not Ready", remedy)
         return
     busy = transition(node)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -35,7 +36,8 @@ class Subject:
         return self.memory.ports.get(port.identity, {})
 
     def about(self, port: Port, code: str, what: str, remedy: str = CABLE, **evidence: object) -> Finding:
-        return finding(code, self.node, port.name, f"{port.name} {what}", remedy.format(device=port.device), **evidence)
+        remedy = remedy.format(device=shlex.quote(port.device))
+        return finding(code, self.node, port.name, f"{port.name} {what}", remedy, **evidence)
 
 
 def ports(subject: Subject) -> Iterator[Finding]:

@@ -17,7 +17,7 @@ from .._errors import GpuopsError
 from .._findings import Finding, key
 from . import hostlist
 from .commands import Commands
-from .conf import read_conf
+from .conf import Conf
 from .exclusions import resolve
 from .gpu_types import parse_type_map
 from .host import read_host
@@ -65,19 +65,18 @@ class Inspection:
         return "".join(f"{line}\n" for line in patch)
 
 
-def name_in_slurm(slurm_conf: Path, node: str | None) -> dict[str, str]:
+def name_in_slurm(slurm: Conf, node: str | None) -> dict[str, str]:
     """Enough to drain the node, even if its gres.conf cannot be read."""
-    slurm = read_conf(slurm_conf)
     return {"node": find_node(slurm, node, _hostnames())[0], "cluster": slurm.value("clustername")}
 
 
-def inspect(slurm_conf: Path, options: Mapping[str, Any], cards: list[Card]) -> Inspection:
+def inspect(slurm: Conf, options: Mapping[str, Any], cards: list[Card]) -> Inspection:
     """With the option `slurm_version`, nothing but Slurm's files is read. A card with no minor is gone."""
-    version = options.get("slurm_version")
+    slurm_conf, version = slurm.path, options.get("slurm_version")
     gres_conf = Path(options["gres_conf"] or slurm_conf.with_name("gres.conf"))
     if not gres_conf.exists() and slurm_conf.with_name("gres.conf").exists():
         raise GpuopsError(f"{gres_conf} does not exist, and Slurm reads the gres.conf beside {slurm_conf}")
-    site = read_site(slurm_conf, gres_conf, options["node"], _hostnames())
+    site = read_site(slurm, gres_conf, options["node"], _hostnames())
     recorded = read_exclusions(site.gres_conf, site.node)
     known = merged(cards, (each.card for each in recorded))
     wanted = resolve(options["exclude"], known, recorded, partners=options["exclude_partners"])

@@ -77,9 +77,8 @@ def file_key(line: Line) -> str:
     return "files" if "files" in line.values else "file"
 
 
-def read_site(slurm_conf: Path, gres_conf: Path, node: str | None, hostnames: Sequence[str]) -> Site:
-    """Read the files for `node`, or else for the node that slurm.conf gives one of `hostnames`."""
-    slurm = read_conf(slurm_conf)
+def read_site(slurm: Conf, gres_conf: Path, node: str | None, hostnames: Sequence[str]) -> Site:
+    """Read the other files for `node`, or else for the node that slurm.conf gives one of `hostnames`."""
     cluster = slurm.value("clustername").lower()
     gres = read_conf(gres_conf, cluster, missing_ok=True)
     return _site(slurm, gres, find_node(slurm, node, hostnames)[0], confined=_is_confined(slurm, cluster))

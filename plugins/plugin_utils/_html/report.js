@@ -21,16 +21,18 @@ function table(titles, rows) {
   return rows.length ? [make("table", "", row("th", titles), rows.map((values) => row("td", values)))] : [];
 }
 
+function chain(links) {
+  return make("ol", "chain", links.map(({ name, state }) =>
+    make("li", "", ["ready", "broken"].includes(state) ? mark(state, `${name}: ${state}`) : `${name}: ${state}`)));
+}
+
 function finding(found) {
   const state = found.fixed ? "fixed" : found.severity;
-  const links = (found.chain ?? []).map(([name, how]) =>
-    make("li", "", how === "broken" ? mark(how, `${name}: ${how}`) : `${name}: ${how}`));
   const evidence = Object.entries(found.evidence).map(([name, value]) =>
     make("pre", "", `${name}: ${typeof value === "string" ? value : JSON.stringify(value, null, 2)}`));
   return make("article", state,
     mark(state), " ", make("b", "", found.code), ` ${found.subject}`,
     make("p", "", found.summary),
-    links.length ? make("ol", "chain", links) : [],
     found.fixed ? [] : make("p", "", make("b", "", "Next: "), found.remedy),
     evidence.length ? make("details", "", make("summary", "", "Evidence"), evidence) : []);
 }
@@ -55,6 +57,7 @@ function show(node) {
     part("RDMA ports", table(
       ["Device", "Port", "Link layer", "State", "Gb/s"],
       node.ports.map((port) => [port.device, port.port, port.link_layer, port.state, port.rate_gbps]))),
+    part("Operand chain, as found", node.chains.map(chain)),
     actions(report.actions.filter((action) => action.node === node.name)),
     part("Diff", node.diff ? [make("pre", "", node.diff)] : []),
     part("Findings", node.findings.length ? node.findings.map(finding) : ["None."]),

@@ -13,3 +13,10 @@ argument_specs:
       cuda_device_order_task_prolog:
         description: Whether Slurm's TaskProlog gives it to every job. By default gpuops_cuda_task_prolog.
         type: bool
+    examples: |
+      - hosts: compute
+        gather_facts: false
+        become: true
+        roles:
+          - role: gpuops.fleet.cuda_device_order
+            cuda_device_order_state: present

@@ -1,4 +1,7 @@
 ---
+- name: Check the settings
+  gpuops.fleet._check_settings:
+
 - name: See whether an earlier run stopped short
   ansible.builtin.stat:
     path: &mark /var/lib/gpuops/cuda-order.unfinished

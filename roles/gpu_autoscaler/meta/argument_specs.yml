@@ -23,3 +23,8 @@ argument_specs:
         type: list
         elements: str
         choices: [nic_driver_reload, driver_upgrade, forget_gpu_faults, gitops_edit]
+    examples: |
+      - hosts: localhost
+        gather_facts: false
+        roles:
+          - gpuops.fleet.gpu_autoscaler

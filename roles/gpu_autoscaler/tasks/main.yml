@@ -1,4 +1,7 @@
 ---
+- name: Check the settings
+  gpuops.fleet._check_settings:
+
 - name: Make the autoscaler wait for GPUs
   vars:
     ansible_connection: local

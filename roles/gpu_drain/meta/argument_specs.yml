@@ -16,3 +16,12 @@ argument_specs:
       gpu_drain_max_out:
         description: Nodes that may be out at once. By default gpuops_max_out.
         type: raw
+    examples: |
+      - hosts: compute
+        gather_facts: false
+        become: true
+        vars:
+          gpuops_slurm_controller: head
+        roles:
+          - role: gpuops.fleet.gpu_drain
+            gpu_drain_max_new: 2

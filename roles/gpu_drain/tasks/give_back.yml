@@ -3,9 +3,7 @@
   gpuops.fleet._inspect:
     kind: node
     settings: "{{ gpu_drain_settings }}"
-    options:
-      remember: true
-      acknowledge: "{{ 'log' if gpu_drain_step == 'reset' else 'nothing' }}"
+    options: {remember: true}
     strict: true
   register: gpu_drain_after
   until: gpu_drain_after.evidence.claim.returns | default("") != "verified"

@@ -10,3 +10,10 @@ argument_specs:
         description: The cards, by UUID or PCI address. By default gpuops_exclude_gpus.
         type: list
         elements: str
+    examples: |
+      - hosts: workstations
+        gather_facts: false
+        become: true
+        roles:
+          - role: gpuops.fleet.gpu_hide
+            gpu_hide_gpus: ["0000:5b:00.0"]

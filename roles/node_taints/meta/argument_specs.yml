@@ -40,3 +40,10 @@ argument_specs:
       node_taints_lease_namespace:
         description: Where the lock on the budget lives. By default gpuops_lease_namespace, else kube-system.
         type: str
+    examples: |
+      - hosts: localhost
+        gather_facts: false
+        roles:
+          - role: gpuops.fleet.node_taints
+            node_taints_taints:
+              health.example.com/unhealthy: remove

@@ -1,4 +1,7 @@
 ---
+- name: Check the settings
+  gpuops.fleet._check_settings:
+
 - name: Let the device plugins in
   vars:
     ansible_connection: local

@@ -29,3 +29,10 @@ argument_specs:
       slurm_gres_verify_timeout:
         description: Seconds that slurmd may take to register. By default gpuops_verify_timeout, else 300.
         type: int
+    examples: |
+      - hosts: compute
+        gather_facts: false
+        become: true
+        roles:
+          - role: gpuops.fleet.slurm_gres
+            slurm_gres_controller: head

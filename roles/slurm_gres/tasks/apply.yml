@@ -36,7 +36,7 @@
       when: not ansible_check_mode and slurm_gres_verified.evidence.gres_repair.when | default('') != 'never'
 
     - name: Test a node that is about to return
-      ansible.builtin.import_role:
+      ansible.builtin.include_role:
         name: gpuops.fleet.gpu_drain
         tasks_from: accept
         rolespec_validate: false

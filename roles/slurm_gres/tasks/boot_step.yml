@@ -1,6 +1,7 @@
 ---
+# Not an import: `end_role` would skip only as far as the end of an imported role.
 - name: Install the script that links each PCI address to its card, and run it
-  ansible.builtin.import_role:
+  ansible.builtin.include_role:
     name: gpuops.fleet.gpu_hide
     tasks_from: script
     rolespec_validate: false
