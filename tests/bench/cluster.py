@@ -1,26 +1,18 @@
-"""An audit of a large cluster, and a taint removed from 100 nodes, on the real control plane."""
+"""A large cluster on the real control plane."""
 
+import json
 import os
-import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
-from bench.measure import median, once, show
-from lab import kube_incidents, operators
+from bench.measure import HERE, median, peers, playbook, show, task
+from lab import operators
 from lab.control_plane import ControlPlane
 from lab.fleet import Lab
-from lab.kube_incidents import HOSTDEV, STALE_KEY, STALE_TAINT
-from lab.machine import cached, say, wait_until
-from lab.machine import run as run_command
+from lab.kube_incidents import GPU, HOSTDEV, STALE_KEY
+from lab.machine import say, wait_until
 
 NODES = int(os.environ.get("NODES", "5000"))
-HERE = Path(__file__).parent
-
-
-def peer_collections():
-    """kubernetes.core comes with the package `ansible`."""
-    pip = (sys.executable, "-m", "pip", "install", "--no-deps", "--no-compile", "ansible==12.2.0", "--target")
-    return {"ANSIBLE_COLLECTIONS_PATH": str(cached("peers", pip[1:], lambda folder: run_command(*pip, folder)))}
 
 
 def add_node(api, number):
@@ -47,52 +39,57 @@ def add_node(api, number):
     api.request("POST", "/api/v1/nodes", {"metadata": {"name": f"n{number}", "labels": labels}, "status": status})
 
 
-def audit():
-    with Lab() as lab:
-        api = lab.use_kube(ControlPlane(lab.sandbox, "large"))
-        say(f"creating {NODES} nodes, each with the pods of two device plugins")
-        with ThreadPoolExecutor(4) as pool:
-            list(pool.map(lambda number: add_node(api, number), range(NODES)))
-        for name, resource in (("nvidia-device-plugin-daemonset", "nvidia.com/gpu"), ("sriovdp", HOSTDEV)):
-            operators.apply(api, operators.daemonset("default", name, {"app": name}, {resource: 8}))
-        daemonsets = "/apis/apps/v1/daemonsets"
-        wait_until(
-            lambda: all(each["status"]["currentNumberScheduled"] == NODES for each in api.items(daemonsets)),
-            "pods",
-            1800,
-        )
-        unbound = "/api/v1/pods?limit=1&fieldSelector=spec.nodeName="
-        wait_until(lambda: not api.items(unbound), "the scheduler", 1800)
-        ours = median(["ansible-playbook", "playbooks/audit.yml", "-e", f"gpuops_report_dir={lab.folder}/report"], lab)
-        show(f"audit.yml, {NODES} nodes, with its reports", ours)
-        kubectl = (api.programs["kubectl"], f"--kubeconfig={api.kubeconfig()}", f"--cache-dir={lab.folder}/kubectl")
-        show(
-            "kubectl get nodes,pods -A -o json, against it",
-            once([*kubectl, "get", "nodes,pods", "-A", "-o", "json"]),
-            ours,
-        )
-        peer = once(["ansible-playbook", HERE / "k8s.yml", "--tags", "info"], lab, peer_collections())
-        show("kubernetes.core.k8s_info, against it", peer, ours)
+def block(api, number):
+    taint = {"key": STALE_KEY, "effect": "NoSchedule"}
+    api.request("PATCH", f"/api/v1/nodes/n{number}", {"spec": {"taints": [taint]}})
+    api.request("PATCH", f"/api/v1/nodes/n{number}/status", {"status": {"allocatable": {HOSTDEV: "0"}}})
 
 
-def untaint():
-    names = [f"n{number}" for number in range(100)]
-    with Lab() as lab:
-        kube = lab.start_kube()
-        kube_incidents.healthy_cluster(kube, names)
-        kube.kubectl("taint", "node", "--all", STALE_TAINT)
-        kube.kubectl("delete", "pods", "--all-namespaces", "--selector=app=sriovdp", "--wait=false")
-        for name in names:
-            kube.wait_for(name, HOSTDEV, 0)
-        lab.variables["gpuops_taints"] = {STALE_KEY: "remove"}
-        ours = show(
-            "remediate.yml removes a taint from 100 nodes, verified", once(["ansible-playbook", "remediate.yml"], lab)
-        )
-        kube.kubectl("taint", "node", "--all", STALE_TAINT)
-        peer = once(["ansible-playbook", HERE / "k8s.yml", "--tags", "taint"], lab, peer_collections())
-        show("a loop of kubernetes.core.k8s_taint, against it", peer, ours)
+def each(count, function, api):
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda number: function(api, number), range(count)))
+
+
+def start(lab):
+    api = lab.use_kube(ControlPlane(lab.sandbox, "large"))
+    say(f"creating {NODES} nodes, each with the pods of two device plugins")
+    each(NODES, add_node, api)
+    for name, resource in (("nvidia-device-plugin-daemonset", GPU), ("sriovdp", HOSTDEV)):
+        operators.apply(api, operators.daemonset("default", name, {"app": name}, {resource: 8}))
+
+    def all_are_bound():
+        time.sleep(2)
+        counts = [item["status"]["currentNumberScheduled"] for item in api.items("/apis/apps/v1/daemonsets")]
+        return counts == [NODES] * 2 and not api.items("/api/v1/pods?limit=1&fieldSelector=spec.nodeName=")
+
+    wait_until(all_are_bound, "the plugins' pods", 1800)
+    return api
 
 
 def run():
-    audit()
-    untaint()
+    with Lab() as lab:
+        api = start(lab)
+        audit = show(f"audit.yml, {NODES} nodes, with its reports", playbook(lab, "playbooks/audit.yml"))
+        kubectl = (api.programs["kubectl"], f"--kubeconfig={api.kubeconfig()}", f"--cache-dir={lab.folder}/kubectl")
+        listing = median(lab, *kubectl, "get", "nodes,pods", "-A", "-o", "json")
+        show("kubectl get nodes,pods -A -o json, against it", listing, audit)
+        collections = {"ANSIBLE_COLLECTIONS_PATH": str(peers())}
+        info = playbook(lab, HERE / "k8s.yml", "--tags", "info", environment=collections, rounds=1)
+        show("kubernetes.core.k8s_info, against it", info, audit)
+
+        auth = {"kubeconfig": str(api.kubeconfig())}
+        claim = {"reason": "the driver is not loaded", "evidence": ["all"]}
+        for name, options in {
+            "node_taint_check": {},
+            "autoscaler_label": {},
+            "device_plugin_restart": {"nodes": ["*"]},
+            "node_cordon": {"state": "settled", "requests": [{"node": f"n{n}", "claim": claim} for n in range(NODES)]},
+        }.items():
+            what = f"{name}, every node faulty" if "requests" in options else name
+            show(what, task(lab, "localhost", f"gpuops.fleet.{name}", auth | options, rounds=1), audit)
+
+        each(NODES, block, api)
+        api.request("DELETE", "/api/v1/namespaces/default/pods?labelSelector=app=sriovdp", {"gracePeriodSeconds": 0})
+        show("audit.yml, a taint blocks every node's plugin", playbook(lab, "playbooks/audit.yml", rounds=1), audit)
+        removal = ("--check", "-e", json.dumps({"gpuops_taints": {STALE_KEY: "remove"}}))
+        show("remediate.yml --check, to remove it", playbook(lab, "remediate.yml", *removal, rounds=1), audit)
