@@ -4,6 +4,9 @@ breaking_changes:
     A ``lift`` cordons its node, and now counts against ``gpuops_max_new`` and ``gpuops_max_out`` as a repair does, so
     that one run cannot cordon a fleet. To lift more nodes at once, raise both. The account needs the rule for leases
     in ``examples/rbac/remediate.yml``.
+  - >-
+    node_hold - ``state=settled`` no longer asks for each faulty node's jobs, so ``ready`` in its ``outcomes`` stays
+    false. ``state=recovering`` tells whether a node is empty.
 minor_changes:
   - Each host keeps its last 32 faults, which the reports show as ``history``. ``host.json`` becomes version 2 by itself.
   - gpu_facts - each card has its ``serial``.

@@ -109,7 +109,7 @@ repairs:
   returned: if O(state=settled)
   type: dict
 outcomes:
-  description: The other values, for each node that needed anything.
+  description: For each node that needed anything, what was C(done), what is C(left), and any recovery that is C(next).
   returned: if O(state=settled)
   type: dict
 """

@@ -51,7 +51,7 @@ def gather(task_vars: Mapping[str, Any], planned: Mapping[str, list[dict[str, An
     `planned` holds what the plan itself did or refused on each host.
     """
     for host in task_vars["ansible_play_batch"]:
-        variables = task_vars["hostvars"][host]
+        variables = task_vars["hostvars"].raw_get(host)  # Results hold no templates, and looking for them is slow.
         for kind, register in _REGISTERS.items():
             if register in variables:
                 found = variables[register]

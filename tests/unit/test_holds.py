@@ -153,3 +153,20 @@ def test_the_defaults_hold_back_no_real_fault():
         request = Request(node, fault, sound=True, cleared_by="" if fault else "person")
         held_back += [each.left for each in settle(world.keeper(), [request]).values() if each.failed]
     assert (number + 1, held_back) == (2 * 584, [])
+
+
+def test_once_the_budget_is_spent_the_other_nodes_are_not_asked_for():
+    world, asked = World(100), set()
+    keeper, standing = world.keeper(), world.standing
+    assert len(keeper.gpu_nodes) == 100
+    world.standing = lambda node: asked.add(node) or standing(node)
+    outcomes = settle(keeper, [Request(node, claim()) for node in world.nodes])
+    assert (len(world.drains), len(asked), sum(each.failed for each in outcomes.values())) == (5, 6, 95)
+
+
+def test_a_lasting_fault_is_not_written_again(world):
+    world.sweep({"n0": claim(returns="person")})
+    world.now += 600
+    keeper = world.keeper(dry_run=True)
+    settle(keeper, [Request("n0", claim(returns="person"))])
+    assert not keeper.would_write

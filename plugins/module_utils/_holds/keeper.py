@@ -26,6 +26,9 @@ class Keeper:
         self.would_write = False
         self._budget = budget
         self._moved: dict[str, Standing] = {}  # The nodes that this run took out or gave back.
+        self._spent: dict[
+            Purpose, Outcome
+        ] = {}  # Once there is no room, a fleet's worth of faults costs no more calls.
 
     @cached_property
     def gpu_nodes(self) -> dict[str, Standing]:
@@ -56,6 +59,8 @@ class Keeper:
 
     def take(self, node: str, purpose: Purpose, claim: Claim, when: When = "now") -> Outcome:
         """With `never`, only carry on with a hold that is on record."""
+        if purpose in self._spent and node not in self.holds and not self.gpu_nodes.get(node, Standing(out=True)).out:
+            return self._spent[purpose]
         hold, standing = self.look(node)
         if standing.out and (when != "never" or purpose in hold.claims):
             return self._join(node, purpose, claim, hold, standing)
@@ -68,7 +73,7 @@ class Keeper:
         elif when == "if_idle" and self.scheduler.has_work(node):
             outcome = Outcome(left="a run that finds it idle will repair it")
         elif (room := self.room(purpose, node)).nodes <= 0:
-            outcome = Outcome(left=f"held back: {room.limit}", failed=purpose == "hardware")
+            outcome = self._spent[purpose] = Outcome(left=f"held back: {room.limit}", failed=purpose == "hardware")
         else:
             return self._take_out(node, purpose, claim, hold, when)
         if hold.phase == "free":
@@ -97,7 +102,7 @@ class Keeper:
         elif hold.phase == "ours":
             if not self.dry_run:
                 self.scheduler.give_back(node)
-            self._moved[node] = Standing()
+            self._moved[node], self._spent = Standing(), {}
             outcome = Outcome(changed=True, done="resumed")
         elif standing.out and had:
             outcome.left = f"still out of service, not by us: {standing.reason}"
@@ -125,7 +130,7 @@ class Keeper:
         if news and foremost and hold.phase == "ours":
             self._tell_scheduler(node, hold, claim.reason)
         self.save(node, hold)
-        return self._held(node, hold, standing)
+        return self._held(node, purpose, hold, standing)
 
     def _take_out(self, node: str, purpose: Purpose, claim: Claim, hold: Hold, when: When) -> Outcome:
         hold.phase, hold.claims[purpose] = "taking", _merged(hold.claims.get(purpose), claim, self.now)
@@ -133,7 +138,7 @@ class Keeper:
         self._tell_scheduler(node, hold, claim.reason)
         self.save(node, replace(hold, phase="ours"))
         hold, standing = self.look(node)
-        outcome = self._held(node, hold, standing)
+        outcome = self._held(node, purpose, hold, standing)
         if when == "if_idle" and not outcome.ready:  # A job started in between.
             self.release(node, purpose)
             return Outcome(left="a run that finds it idle will repair it")
@@ -147,9 +152,11 @@ class Keeper:
         if not self.dry_run:
             self.scheduler.take_out(node, hold.reasons[-1])
 
-    def _held(self, node: str, hold: Hold, standing: Standing) -> Outcome:
+    def _held(self, node: str, purpose: Purpose, hold: Hold, standing: Standing) -> Outcome:
         if not standing.out:
             return Outcome(left="a person resumed it")
+        if purpose == "hardware":  # Only a recovery needs it empty, and asks by itself. The question is a costly one.
+            return Outcome()
         if self.scheduler.has_work(node):
             drained = "drained" if hold.phase == "ours" else f"already drained ({standing.reason})"
             return Outcome(left=f"{drained}; a run after its jobs end will go on")
@@ -167,14 +174,15 @@ def _merged(old: Claim | None, new: Claim, now: float) -> Claim:
     if not old:
         return replace(new, seen=now)
     latched = old if old.returns == "person" and not set(new.evidence) >= set(old.evidence) else None
+    returns = max(old.returns, new.returns, key=get_args(Returns).index)
     return replace(
         new,
         reason=old.reason if latched or not new.reason else new.reason,
         evidence=list(dict.fromkeys(old.evidence + new.evidence))[-max(MAX_EVIDENCE, len(new.evidence)) :],
-        returns=max(old.returns, new.returns, key=get_args(Returns).index),
+        returns=returns,
         cards=sorted({*old.cards, *new.cards}) if latched else new.cards,
         recovery=new.recovery if not latched or latched.recovery == new.recovery else "",
         targets=sorted({*old.targets, *new.targets}),
         refresh=old.refresh or new.refresh,
-        seen=now,
+        seen=now if returns == "stable" else old.seen,  # So that a lasting fault is not written again at every sweep.
     )
