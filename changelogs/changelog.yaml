@@ -44,6 +44,9 @@ releases:
       - description: Set one node's Gres= in this host's copy of slurm.conf.
         name: slurm_node_gres
         namespace: ''
+      - description: Give a site that has no TaskProlog one that sets CUDA_DEVICE_ORDER.
+        name: slurm_own_prolog
+        namespace: ''
       - description: Have Slurm's TaskProlog give jobs CUDA_DEVICE_ORDER.
         name: slurm_task_prolog
         namespace: ''

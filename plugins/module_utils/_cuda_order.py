@@ -1,4 +1,4 @@
-"""Whether a host sets CUDA_DEVICE_ORDER for its logins and services."""
+"""CUDA_DEVICE_ORDER for a host's logins and services."""
 
 from __future__ import annotations
 
@@ -6,17 +6,46 @@ import re
 from pathlib import Path
 
 from . import _sysfs
+from ._files import read_text
 
-_OWN_FILES = ("/etc/profile.d/gpuops-cuda.sh", "/etc/systemd/system.conf.d/gpuops-cuda.conf")
-_UNFINISHED = Path("/var/lib/gpuops/cuda-order.unfinished")
+ENVIRONMENT = Path("/etc/environment")  # For logins without a shell profile, as over ssh.
+# The files do not show whether systemd and Slurm have read them. While this exists, a later run has them do so.
+UNFINISHED = Path("/var/lib/gpuops/cuda-order.unfinished")
+
+_BLOCK = "# BEGIN gpuops.fleet\nCUDA_DEVICE_ORDER=PCI_BUS_ID\n# END gpuops.fleet\n"
+_OWN_FILES = {
+    Path("/etc/profile.d/gpuops-cuda.sh"): """\
+# Installed by gpuops.fleet. CUDA numbers the GPUs as nvidia-smi does.
+export CUDA_DEVICE_ORDER="${CUDA_DEVICE_ORDER:-PCI_BUS_ID}"
+""",
+    Path("/etc/systemd/system.conf.d/gpuops-cuda.conf"): """\
+# Installed by gpuops.fleet. CUDA numbers the GPUs as nvidia-smi does.
+[Manager]
+DefaultEnvironment=CUDA_DEVICE_ORDER=PCI_BUS_ID
+""",
+}
 
 
 def read_cuda_order() -> str:
     """`present`, `absent`, `partial`, or `other` where the site has chosen another order."""
-    values = re.findall(r"(?m)^(?:export +)?CUDA_DEVICE_ORDER=\W?(\w+)", _sysfs.text(Path("/etc/environment")) or "")
+    values = re.findall(r"(?m)^(?:export +)?CUDA_DEVICE_ORDER=\W?(\w+)", _sysfs.text(ENVIRONMENT) or "")
     if set(values) - {"PCI_BUS_ID"}:
         return "other"
-    if _UNFINISHED.exists():
+    if UNFINISHED.exists():
         return "partial"
-    own = [Path(file).exists() for file in _OWN_FILES]
+    own = [path.exists() for path in _OWN_FILES]
     return "present" if values and all(own) else "partial" if any(own) else "absent"
+
+
+def changes(*, present: bool) -> dict[Path, tuple[str | None, str | None]]:
+    """Each file that is not right, as it is and as it should be. None stands for no file."""
+    now = {path: read_text(path) if path.exists() else None for path in (ENVIRONMENT, *_OWN_FILES)}
+    environment = now[ENVIRONMENT]
+    if not present:
+        wanted = {ENVIRONMENT: environment and environment.replace(_BLOCK, ""), **dict.fromkeys(_OWN_FILES)}
+    elif read_cuda_order() == "other":
+        return {}
+    else:
+        ended = re.sub(r"(?<=[^\n])\Z", "\n", environment or "")
+        wanted = {ENVIRONMENT: environment if _BLOCK in ended else ended + _BLOCK, **_OWN_FILES}
+    return {path: (now[path], text) for path, text in wanted.items() if text != now[path]}

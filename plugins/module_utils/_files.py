@@ -28,6 +28,13 @@ def printable(text: str) -> str:
     return as_bytes(text).decode("utf-8", "replace")
 
 
+def make_folder(path: Path) -> None:
+    """Anyone may read a new one, whatever the umask."""
+    if not path.exists():
+        path.mkdir(exist_ok=True)
+        path.chmod(0o755)
+
+
 def write_text(module: AnsibleModule, path: Path, text: str, new_mode: int = 0o644) -> None:
     """Replace a file in one step. A link to it, its owner, its mode and its SELinux label survive."""
     target = path.resolve()

@@ -11,12 +11,19 @@ from . import _kernel_log
 from ._findings import Finding
 from ._gpu import facts as gpu
 from ._gpu import xids
-from ._gpu.read import read_gpus
+from ._gpu.read import TIMEOUT, read_gpus
 from ._gpu.records import GpuEvidence
 from ._memory import Memory
 from ._rdma import facts as rdma
 from ._rdma import read as rdma_read
 from ._rdma.read import RdmaEvidence
+
+HARDWARE_SPEC: dict[str, dict[str, Any]] = {
+    "gpu_count": {"type": "int"},
+    "driver_timeout": {"type": "int", "default": TIMEOUT},
+    "ib_expected": rdma.EXPECTED_SPEC,
+    "ib_exclude": {"type": "list", "elements": "str", "default": []},
+}
 
 
 @dataclass

@@ -13,7 +13,7 @@ from ansible.module_utils.basic import AnsibleModule
 
 from . import _sysfs
 from ._errors import GpuopsError
-from ._files import write_text
+from ._files import make_folder, write_text
 from ._findings import Finding, finding
 from ._kernel_log import read_uptime
 
@@ -109,7 +109,7 @@ def keep(module: AnsibleModule, memory: Memory) -> None:
             return
     except DamagedError:
         path.rename(f"{path}.damaged-{time.strftime('%Y%m%dT%H%M%S')}")
-    path.parent.mkdir(mode=0o755, exist_ok=True)
+    make_folder(path.parent)
     write_text(module, path, json.dumps({"version": VERSION, **asdict(memory)}, indent=1) + "\n")
 
 

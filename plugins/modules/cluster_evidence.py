@@ -19,36 +19,15 @@ extends_documentation_fragment:
   - gpuops.fleet.kubernetes.expected
   - gpuops.fleet.kubernetes.accelerators
   - gpuops.fleet.kubernetes.accept
+  - gpuops.fleet.hardware
 options:
   exec_health:
     description:
       - Whether to read each node's GPUs and RDMA ports through its driver containers, which needs C(pods/exec).
       - They are judged by the rules of M(gpuops.fleet.gpu_facts) and M(gpuops.fleet.ib_facts).
+      - O(gpu_count), O(ib_expected), O(ib_exclude) and O(driver_timeout) matter only with it.
     type: bool
     default: false
-  gpu_count:
-    description: With O(exec_health), how many GPUs each node should have.
-    type: int
-  ib_expected:
-    description: With O(exec_health), the RDMA ports that each node should have.
-    type: dict
-    suboptions:
-      active_ports:
-        description: At least so many are active.
-        type: int
-        required: true
-      rate_gbps:
-        description: At this rate or better.
-        type: float
-  ib_exclude:
-    description: With O(exec_health), the names or patterns of RDMA devices to leave out.
-    type: list
-    elements: str
-    default: []
-  driver_timeout:
-    description: Seconds that a command in a driver container may take.
-    type: int
-    default: 60
 """
 
 EXAMPLES = r"""
@@ -77,7 +56,7 @@ nodes:
 
 from ..module_utils._errors import failing_cleanly
 from ..module_utils._findings import verdict
-from ..module_utils._gpu.read import TIMEOUT
+from ..module_utils._hardware import HARDWARE_SPEC
 from ..module_utils._kube import options
 from ..module_utils._kube.access import KubeModule
 from ..module_utils._kube.api import Api
@@ -89,7 +68,6 @@ from ..module_utils._kube.probe import Probe
 from ..module_utils._kube.read import read_cluster
 from ..module_utils._kube.rules import judge, judge_policies
 from ..module_utils._kube.scaling_rules import judge_scaling, parse_accelerators
-from ..module_utils._rdma.facts import EXPECTED_SPEC
 
 
 def main() -> None:
@@ -98,10 +76,7 @@ def main() -> None:
         accelerators=options.ACCELERATORS,
         accept=options.ACCEPT,
         exec_health={"type": "bool", "default": False},
-        gpu_count={"type": "int"},
-        ib_expected=EXPECTED_SPEC,
-        ib_exclude={"type": "list", "elements": "str", "default": []},
-        driver_timeout={"type": "int", "default": TIMEOUT},
+        **HARDWARE_SPEC,
     )
     with failing_cleanly(module):
         declarations = parse_declarations(module.params["expected_resources"])

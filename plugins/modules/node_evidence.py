@@ -16,31 +16,10 @@ attributes:
   check_mode:
     description: It then remembers nothing.
     support: full
-extends_documentation_fragment: gpuops.fleet.slurm
+extends_documentation_fragment:
+  - gpuops.fleet.hardware
+  - gpuops.fleet.slurm
 options:
-  gpu_count:
-    description: How many GPUs the host should have.
-    type: int
-  driver_timeout:
-    description: Seconds that the driver may take to answer.
-    type: int
-    default: 60
-  ib_expected:
-    description: The RDMA ports that the host should have.
-    type: dict
-    suboptions:
-      active_ports:
-        description: The least number of active ports.
-        type: int
-        required: true
-      rate_gbps:
-        description: The least rate of each.
-        type: float
-  ib_exclude:
-    description: RDMA devices not to read.
-    type: list
-    elements: str
-    default: []
   actions:
     description: What to do about each finding code, over the catalogue's default.
     type: dict
@@ -136,9 +115,8 @@ gres_repair:
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._errors import failing_cleanly
-from ..module_utils._gpu.read import TIMEOUT
+from ..module_utils._hardware import HARDWARE_SPEC
 from ..module_utils._node import inspect_node
-from ..module_utils._rdma.facts import EXPECTED_SPEC
 from ..module_utils._slurm.inspection import ARGUMENT_SPEC
 
 
@@ -146,10 +124,7 @@ def main() -> None:
     module = AnsibleModule(
         argument_spec={
             **ARGUMENT_SPEC,
-            "gpu_count": {"type": "int"},
-            "driver_timeout": {"type": "int", "default": TIMEOUT},
-            "ib_expected": EXPECTED_SPEC,
-            "ib_exclude": {"type": "list", "elements": "str", "default": []},
+            **HARDWARE_SPEC,
             "actions": {"type": "dict", "default": {}},
             "remember": {"type": "bool", "default": False},
             "acknowledge": {"type": "str", "choices": ["nothing", "log", "everything"], "default": "nothing"},

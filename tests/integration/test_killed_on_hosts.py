@@ -64,6 +64,25 @@ def test_a_reboot(lab, beside_a_job, step, last):
     assert slurm.cards_opened("n1", "gpu:2") == [A100] * 2
 
 
+@kill_points(3, usual=[2])
+def test_a_release_with_an_acceptance_command(lab, beside_a_job, step, last):
+    slurm, host = beside_a_job(plain_node(TWO.logging(XID)))
+    lab.remediate()
+    lab.variables["gpuops_acceptance_command"] = "touch /root/accepted"
+    release = ("playbooks/release.yml", "--limit", "n1")
+    kill_after_task(lab, step, last, *release)
+    assert (lab.playbook(*release).status, slurm.state("n1"), host.read("/root/accepted")) == (0, "IDLE", "")
+
+
+@kill_points(17, usual=[13])
+def test_a_quarantine(lab, beside_a_job, step, last):
+    slurm, _host = beside_a_job(plain_node(TWO.with_readings(1, ecc=3)))
+    lab.groups["gpu_nodes"]["n1"]["gpuops_actions"] = {"gpu.ecc": "quarantine"}
+    kill_after_task(lab, step, last)
+    assert_back_in_service(lab)
+    assert slurm.reachable("n1") == {TWO.cards[0].pci_address}
+
+
 @kill_points(4, usual=[1, 3])
 def test_a_cordon_with_a_restart_of_fabric_manager(lab, kube, step, last):
     kube_incidents.healthy_cluster(kube, ["n1"])
@@ -114,7 +133,7 @@ def assert_cuda_order(lab, order):
     assert host.run("systemd-run --pipe --quiet printenv CUDA_DEVICE_ORDER", check=False).strip() == order
 
 
-@kill_points(8, usual=[7])
+@kill_points(6, usual=[5])
 def test_setting_cuda_device_order_with_a_task_prolog(lab, step, last):
     lab.start_slurm({"n1": plain_node(TWO)})
     lab.variables = {"gpuops_cuda_task_prolog": True}
@@ -122,7 +141,7 @@ def test_setting_cuda_device_order_with_a_task_prolog(lab, step, last):
     assert_cuda_order(lab, "PCI_BUS_ID")
 
 
-@kill_points(6, usual=[3])
+@kill_points(4, usual=[3])
 def test_unsetting_it(lab, step, last):
     lab.start_slurm({"n1": plain_node(TWO)})
     lab.remediate(gpuops_cuda_device_order="present", gpuops_cuda_task_prolog=True)

@@ -42,3 +42,20 @@ def test_gres_reconcile_writes_no_link_that_is_not_there(lab):
     lab.start_slurm({"node63": WRONG_GPU})
     assert "gpuops.fleet.slurm_gres builds the links" in lab.module("node63", "gres_reconcile")["msg"]
     assert lab.hosts["node63"].read("/etc/slurm/gres.conf") == WRONG_GPU.gres_conf
+
+
+def test_cuda_order_keeps_the_rest_of_the_environment_and_another_order(lab):
+    host = lab.add_host("desk", BOOTS[0])
+    host.write("/etc/environment", "SITE_TOKEN=s3cret", 0o640)
+    lab.power_on(host)
+    result = lab.module("desk", "cuda_order")
+    assert (result["changed"], "s3cret" in str(result), lab.module("desk", "cuda_order")["changed"]) == (
+        True,
+        False,
+        False,
+    )
+    assert host.run(". /etc/environment; echo $SITE_TOKEN $CUDA_DEVICE_ORDER") == "s3cret PCI_BUS_ID\n"
+    lab.module("desk", "cuda_order", state="absent")
+    assert host.run("cat /etc/environment; stat -c %a /etc/environment") == "SITE_TOKEN=s3cret\n640\n"
+    host.write("/etc/environment", "CUDA_DEVICE_ORDER=FASTEST_FIRST\n")
+    assert not lab.module("desk", "cuda_order")["changed"]

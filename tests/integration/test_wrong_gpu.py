@@ -168,7 +168,9 @@ def test_autodetect_beside_the_old_lines(lab):
     assert_every_type_gets_its_card(slurm)
 
 
-def test_a_healthy_host_gets_one_remote_call(lab):
-    start(lab, gres="gpu:5", gres_conf="Name=gpu File=/dev/nvidia[0-4]\n")
+def test_a_healthy_host_gets_one_remote_call_while_its_neighbour_is_repaired(lab):
+    healthy = replace(WRONG_GPU, gres="gpu:5", gres_conf="Name=gpu File=/dev/nvidia[0-4]\n")
+    lab.start_slurm({NODE: healthy, "wrong": WRONG_GPU})
     run = lab.remediate("-vvv", ansible_python_interpreter="/usr/bin/python3")
     assert run.output.count(f"<{lab.hosts[NODE].address}> SSH: EXEC") == 1
+    assert (run.codes("wrong"), run.verdict("wrong")) == (["gres.wrong_type"], "healthy")

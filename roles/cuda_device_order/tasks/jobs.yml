@@ -19,7 +19,7 @@
   when:
     - cuda_device_order_found.evidence.slurm is truthy and cuda_device_order_found.copies is truthy
     - cuda_device_order_prolog_now in ("", cuda_device_order_own_prolog)
-    - cuda_device_order_prolog_now != cuda_device_order_prolog_wanted or cuda_device_order_unfinished
+    - cuda_device_order_prolog_now != cuda_device_order_prolog_wanted or cuda_device_order_files.was_unfinished
   module_defaults:
     gpuops.fleet.slurm_own_prolog:
       cluster: "{{ cuda_device_order_found.evidence.slurm.cluster }}"
@@ -55,3 +55,11 @@
         step: refresh
       delegate_to: "{{ cuda_device_order_found.copies | first }}"
       register: cuda_device_order_refreshed
+
+- name: Note on the host that the daemons have read it
+  ansible.builtin.file:
+    path: /var/lib/gpuops/cuda-order.unfinished
+    state: absent
+  changed_when: false
+  diff: false
+  when: cuda_device_order_refreshed is reachable
