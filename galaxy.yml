@@ -16,6 +16,7 @@ build_ignore:
   - "*.tar.gz"
   - Makefile
   - ansible.cfg
+  - changelogs/.plugin-cache.yaml
   - collections
   - extensions
   - playbooks/collections

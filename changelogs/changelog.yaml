@@ -35,7 +35,8 @@ releases:
       - description: Take a Slurm node out of service, and give it back.
         name: node_hold
         namespace: ''
-      - description: Name what keeps each Kubernetes node from offering its GPUs or RDMA devices.
+      - description: Name what keeps each Kubernetes node from offering its GPUs or
+          RDMA devices.
         name: node_taint_check
         namespace: ''
       - description: Let device plugins and their drivers back onto tainted nodes.
@@ -71,7 +72,8 @@ releases:
         - description: Make OpenShift's autoscaler wait for a new node's GPUs.
           name: gpu_autoscaler
           namespace: null
-        - description: Take nodes with a hardware fault out of service, and give them back.
+        - description: Take nodes with a hardware fault out of service, and give them
+            back.
           name: gpu_drain
           namespace: null
         - description: Have the driver hide excluded GPUs on a host without Slurm.
@@ -80,7 +82,56 @@ releases:
         - description: Let device plugins back onto tainted Kubernetes nodes.
           name: node_taints
           namespace: null
-        - description: Make each GPU type in gres.conf get its card, on this boot and every later one.
+        - description: Make each GPU type in gres.conf get its card, on this boot
+            and every later one.
           name: slurm_gres
           namespace: null
+    release_date: '2027-01-04'
+  0.2.0:
+    changes:
+      breaking_changes:
+        - A ``lift`` cordons its node, and now counts against ``gpuops_max_new`` and
+          ``gpuops_max_out`` as a repair does, so that one run cannot cordon a fleet.
+          To lift more nodes at once, raise both. The account needs the rule for leases
+          in ``examples/rbac/remediate.yml``.
+        - node_hold - ``state=settled`` no longer asks for each faulty node's jobs,
+          so ``ready`` in its ``outcomes`` stays false. ``state=recovering`` tells
+          whether a node is empty.
+      bugfixes:
+        - A host or controller that hangs during a fix no longer stops the run.
+        - A node whose gres.conf was repaired must now pass ``gpuops_acceptance_command``
+          too, as the manual says.
+        - In a clone, the playbooks also run as ``gpuops.fleet.NAME``, and ``ansible-galaxy``
+          no longer installs into the clone.
+        - Names of nodes and RDMA devices are quoted in suggested commands.
+        - cuda_device_order - used alone, it too leaves a host that sets another order.
+        - cuda_device_order, gpu_autoscaler, node_taints - used alone, they too refuse
+          a misspelt ``gpuops_*`` variable.
+        - cuda_device_order, gpu_hide - the next run finishes one that was killed
+          part way.
+        - gpu_reset - a reset settles the earlier Xids of its own cards alone, also
+          when the run is killed right after it.
+        - slurm_gres - a node that is busy or held back no longer gets the drop-in
+          for slurmd ahead of its repair.
+      minor_changes:
+        - A first run, an audit of a large cluster, and a sweep of a fleet that is
+          all faulty take less time.
+        - Each host keeps its last 32 faults, which the reports show as ``history``.
+          ``host.json`` becomes version 2 by itself.
+        - ansible-doc shows an example for each role.
+        - gpu_facts - each card has its ``serial``.
+        - report.html draws each broken operand chain from the feature labels on,
+          and report.json has it as ``chains``.
+      release_summary: Safer to leave unattended, with more in the reports.
+      security_fixes:
+        - node_cordon - the secrets in a ``kubeconfig`` given as a dictionary no longer
+          appear in verbose output.
+    fragments:
+      - reports.yml
+      - speed.yml
+      - unattended.yml
+    modules:
+      - description: Set CUDA\_DEVICE\_ORDER for a host's logins and services
+        name: cuda_order
+        namespace: ''
     release_date: '2027-01-04'

@@ -1,9 +1,17 @@
-"""Why the acceptance command did not pass, from its task's result. Empty if it did, or was not due."""
-
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from typing import Any
+
+DOCUMENTATION = r"""
+name: _acceptance_problem
+short_description: Why the acceptance command did not pass
+description: It serves the collection's roles, and is not public. The text is empty if there is no problem.
+options:
+  _input:
+    description: The result of its task.
+    type: dict
+"""
 
 
 def acceptance_problem(result: Mapping[str, Any]) -> str:

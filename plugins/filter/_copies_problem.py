@@ -1,10 +1,18 @@
-"""Why the copies of slurm.conf cannot be edited alike, from each host's result. Empty if they can."""
-
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
+
+DOCUMENTATION = r"""
+name: _copies_problem
+short_description: Why the copies of slurm.conf cannot be edited alike
+description: It serves the collection's roles, and is not public. The text is empty if there is no problem.
+options:
+  _input:
+    description: Each host's result from M(gpuops.fleet.slurm_node_gres).
+    type: list
+"""
 
 
 def copies_problem(results: Sequence[Mapping[str, Any]]) -> str:
