@@ -13,6 +13,7 @@ ENVIRONMENT = Path("/etc/environment")  # For logins without a shell profile, as
 UNFINISHED = Path("/var/lib/gpuops/cuda-order.unfinished")
 
 _BLOCK = "# BEGIN gpuops.fleet\nCUDA_DEVICE_ORDER=PCI_BUS_ID\n# END gpuops.fleet\n"
+_ANY_BLOCK = re.compile(r"(?m)^# BEGIN gpuops\.fleet\s+CUDA_DEVICE_ORDER=PCI_BUS_ID\s+# END gpuops\.fleet[ \r]*$\n?")
 _OWN_FILES = {
     Path("/etc/profile.d/gpuops-cuda.sh"): """\
 # Installed by gpuops.fleet. CUDA numbers the GPUs as nvidia-smi does.
@@ -42,10 +43,10 @@ def changes(*, present: bool) -> dict[Path, tuple[str | None, str | None]]:
     now = {path: read_text(path) if path.exists() else None for path in (ENVIRONMENT, *_OWN_FILES)}
     environment = now[ENVIRONMENT]
     if not present:
-        wanted = {ENVIRONMENT: environment and environment.replace(_BLOCK, ""), **dict.fromkeys(_OWN_FILES)}
+        wanted = {ENVIRONMENT: environment and _ANY_BLOCK.sub("", environment), **dict.fromkeys(_OWN_FILES)}
     elif read_cuda_order() == "other":
         return {}
     else:
         ended = re.sub(r"(?<=[^\n])\Z", "\n", environment or "")
-        wanted = {ENVIRONMENT: environment if _BLOCK in ended else ended + _BLOCK, **_OWN_FILES}
+        wanted = {ENVIRONMENT: environment if _ANY_BLOCK.search(ended) else ended + _BLOCK, **_OWN_FILES}
     return {path: (now[path], text) for path, text in wanted.items() if text != now[path]}

@@ -47,12 +47,6 @@ def remember(evidence: GpuEvidence, doubted: Collection[str], memory: Memory) ->
         kept = before if before.get("model", gpu.model) == gpu.model else {}
         best = {name: value for name, value in now.items() if value is not None and value >= kept.get(name, value)}
         peers = {"nvlink_peers": gpu.nvlink_peers} if gpu.nvlink_peers else {}
-        memory.gpus[gpu.pci_address] = {
-            **kept,
-            **best,
-            **peers,
-            "uuid": gpu.uuid,
-            "serial": gpu.serial,
-            "model": gpu.model,
-        }
+        identity = {"uuid": gpu.uuid, "serial": gpu.serial, "model": gpu.model}
+        memory.gpus[gpu.pci_address] = {**kept, **best, **peers, **identity}
     return {name: count for gpu in evidence.gpus for name, count in card_rules.nvlink_counters(gpu).items()}

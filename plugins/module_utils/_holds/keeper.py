@@ -26,9 +26,7 @@ class Keeper:
         self.would_write = False
         self._budget = budget
         self._moved: dict[str, Standing] = {}  # The nodes that this run took out or gave back.
-        self._spent: dict[
-            Purpose, Outcome
-        ] = {}  # Once there is no room, a fleet's worth of faults costs no more calls.
+        self._spent: dict[Purpose, Outcome] = {}  # The refusal, once there is no room. It saves a call for each node.
 
     @cached_property
     def gpu_nodes(self) -> dict[str, Standing]:

@@ -17,7 +17,7 @@ from .read import parse_node, parse_taint
 from .records import LIFTED_TAINTS, Node
 
 UNFINISHED = "kube.lift_unfinished"
-VERSION = 2
+VERSION = 2  # The first has one more field, which is not needed.
 
 _RECORD = ("metadata", "annotations", LIFTED_TAINTS)
 _TAINTS = ("spec", "taints")
@@ -38,9 +38,8 @@ def recorded_lift(node: Node) -> Lift | None:
         return None
     try:
         record = json.loads(node.annotations[LIFTED_TAINTS])
-        if record["version"] in (1, VERSION) and str(
-            lift := Lift(record["taints"], record["cordoned"], record["awaited"])
-        ):
+        lift = Lift(record["taints"], record["cordoned"], record["awaited"])
+        if record["version"] in (1, VERSION) and str(lift):
             return lift
     except (ValueError, LookupError, TypeError, AttributeError):
         pass
