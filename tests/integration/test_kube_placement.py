@@ -4,7 +4,8 @@ import random
 
 import pytest
 
-from ansible_collections.gpuops.fleet.plugins.module_utils._kube.api import ARGUMENT_SPEC, Api
+from ansible_collections.gpuops.fleet.plugins.module_utils._kube.access import ARGUMENT_SPEC
+from ansible_collections.gpuops.fleet.plugins.module_utils._kube.api import Api
 from ansible_collections.gpuops.fleet.plugins.module_utils._kube.placement import blocking_taints, selects
 from ansible_collections.gpuops.fleet.plugins.module_utils._kube.read import read_cluster
 from lab import operators
