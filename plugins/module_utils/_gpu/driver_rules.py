@@ -17,8 +17,8 @@ def driver(subject: Subject) -> Iterator[Finding]:
         yield finding("gpu.driver_not_loaded", node, "driver", summary, "Run `modprobe nvidia`, and read its error.")
     for gpu in evidence.gpus:
         if gpu.hidden == "cgroup":
-            remedy = "Let Ansible's session open the GPUs: sshd's cgroup, or the file's mode, hides them."
-            yield subject.about(gpu, "gpu.unreadable", "this session may not open it", remedy)
+            remedy = "Let Ansible's login open the GPUs: sshd's cgroup, or the file's mode, hides them."
+            yield subject.about(gpu, "gpu.unreadable", "Ansible's login may not open it", remedy)
     if missing := evidence.driver.missing_files:
         remedy = "Create them at boot, with nvidia-persistenced or `nvidia-modprobe -u -c 0`."
         yield finding("gpu.device_file_missing", node, "/dev", f"no {', '.join(missing)}", remedy, files=missing)

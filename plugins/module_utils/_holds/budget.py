@@ -30,6 +30,11 @@ class Room(NamedTuple):
     nodes: int
     limit: str  # The one that is tightest, in words.
 
+    @property
+    def refusal(self) -> str:
+        """Empty while there is room."""
+        return f"held back: {self.limit}" if self.nodes <= 0 else ""
+
 
 class Budget(NamedTuple):
     max_new: str = MAX_NEW

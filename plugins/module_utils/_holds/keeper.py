@@ -70,8 +70,8 @@ class Keeper:
             outcome = Outcome()
         elif when == "if_idle" and self.scheduler.has_work(node):
             outcome = Outcome(left="a run that finds it idle will repair it")
-        elif (room := self.room(purpose, node)).nodes <= 0:
-            outcome = self._spent[purpose] = Outcome(left=f"held back: {room.limit}", failed=purpose == "hardware")
+        elif refusal := self.room(purpose, node).refusal:
+            outcome = self._spent[purpose] = Outcome(left=refusal, failed=purpose == "hardware")
         else:
             return self._take_out(node, purpose, claim, hold, when)
         if hold.phase == "free":
@@ -83,8 +83,8 @@ class Keeper:
         """Charge the budget for a repair that takes the node out and gives it back by itself. Else say why not."""
         hold, standing = self.look(node)
         if not standing.out:
-            if (room := self.room("config", node)).nodes <= 0:
-                return f"held back: {room.limit}"
+            if refusal := self.room("config", node).refusal:
+                return refusal
             hold.history.append((self.now, "config"))
             self._moved[node] = Standing(out=True, borrowed=True)
         self.save(node, hold)
